@@ -1,0 +1,76 @@
+// What the planner's JVM is asked and what it answers, one JSON object to a line.
+import { z } from "zod";
+import { findingSchema } from "../plan/finding";
+import { planSchema } from "../plan/model";
+
+export interface SourceText {
+  /** What findings call it: the path as the user gave it. */
+  name: string;
+  text: string;
+}
+
+export interface Jar {
+  name: string;
+  /** Where it is on this machine. */
+  path: string;
+  digest: string;
+}
+
+export interface PlanRequest {
+  script: SourceText;
+  catalog?: SourceText;
+  resources?: SourceText;
+  /** For an entry's index, the id of the operator it is bound to. Other entries match by uid and name. */
+  resourceBindings?: Record<string, string>;
+  dependencies?: Jar[];
+  variables?: Record<string, string>;
+  /** `null` is a secret whose value is not known yet. */
+  secrets?: Record<string, string | null>;
+  /** Flink options, weakest first: `defaults`, then `config`, then the script's `SET`. */
+  defaults?: Record<string, string>;
+  config?: Record<string, string>;
+  /** Digests of catalog changes that have run. Each is skipped, unless the script drops its object before it. */
+  appliedStatements?: string[];
+  /** The job has run before, so `CREATE TABLE AS` writes into its table if that exists. */
+  upgrade?: boolean;
+}
+
+export type CatalogRequest = Pick<PlanRequest, "dependencies" | "variables" | "secrets"> & { catalog: SourceText };
+
+const findings = z.array(findingSchema);
+
+export const answerSchemas = {
+  /** `plan` is absent if a finding is an error. `usedCatalog` is the snapshot cut down to what the job uses. */
+  plan: z.object({ findings, plan: planSchema.optional(), usedCatalog: z.string().optional() }),
+  /** `entries` describes each table, view and function, field by field and masked: `column amount` is `INT`. */
+  checkCatalog: z.object({ findings, entries: z.record(z.string(), z.record(z.string(), z.string())) }),
+  /** `entries` are in the file's order. */
+  checkResources: z.object({
+    findings,
+    defaultParallelism: z.number().optional(),
+    entries: z.array(
+      z.object({ uid: z.string().optional(), name: z.string().optional(), settings: z.record(z.string(), z.string()) }),
+    ),
+  }),
+  resourcesTemplate: z.object({ findings, text: z.string().optional() }),
+  snapshot: z.object({ findings, text: z.string().optional() }),
+  /** `applied` has the digests of the statements that ran, also if a later one failed. */
+  applyCatalogChanges: z.object({ findings, applied: z.array(z.string()) }),
+};
+
+export interface Requests {
+  plan: PlanRequest;
+  checkCatalog: CatalogRequest;
+  checkResources: { resources: SourceText };
+  resourcesTemplate: PlanRequest;
+  /** The script holds DDL only. */
+  snapshot: PlanRequest;
+  applyCatalogChanges: PlanRequest;
+}
+
+export type Operation = keyof Requests;
+export type Answer<O extends Operation> = z.infer<(typeof answerSchemas)[O]>;
+
+export interface Planner {
+  ask<O extends Operation>(operation: O, request: Requests[O]): Promise<Answer<O>>;
+}

@@ -1,0 +1,12 @@
+/** A place for files that never change. Keys are paths below `uri`, with `/` between their parts. */
+export interface Store {
+  /** The root as Flink reads it, without a final slash: `file:///…`, `s3://…` or `hdfs://…`. */
+  readonly uri: string;
+  /** `undefined` if there is no such file. An unreachable store is a `UserError`, here and below. */
+  read(key: string): Promise<Buffer | undefined>;
+  has(key: string): Promise<boolean>;
+  /** Publishes the whole file or nothing. False if the key is taken: of two racing writers, one wins. */
+  create(key: string, bytes: Buffer): Promise<boolean>;
+  /** The names of the files and folders directly in a folder, sorted; none if it does not exist. */
+  list(folder: string): Promise<string[]>;
+}
