@@ -1,0 +1,36 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { lock } from "proper-lockfile";
+
+export function hasErrorCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}
+
+export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> {
+  try {
+    return await operation;
+  } catch (error) {
+    if (hasErrorCode(error, "ENOENT")) return undefined;
+    throw error;
+  }
+}
+
+/** Readers see the old file or the new one, never a part. Only the owner can read it. */
+export async function replaceFile(file: string, content: Buffer | string): Promise<void> {
+  await fs.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
+  const draft = `${file}.${randomUUID()}.tmp`;
+  await fs.writeFile(draft, content, { mode: 0o600 });
+  await fs.rename(draft, file);
+}
+
+/** Runs `work` while no other process works on `folder`. A killed holder's lock lapses in seconds. */
+export async function withFolderLock<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+  const unlock = await lock(folder, { stale: 15_000, retries: { retries: 3600, minTimeout: 250, maxTimeout: 250 } });
+  try {
+    return await work();
+  } finally {
+    await unlock();
+  }
+}

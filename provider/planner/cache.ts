@@ -1,0 +1,55 @@
+import fs from "node:fs/promises";
+import { resolveJar } from "../bundle/dependencies";
+import { digestOfBytes, digestOfValue } from "../digest";
+import { replaceFile } from "../files";
+import { cacheFolder } from "../folders";
+import { bootstrapJar, flinkClassPath, type Flink } from "./flink";
+import type { Operation, PlanRequest, SourceText } from "./protocol";
+
+// A large catalog is shared by many jobs, and hashed once.
+const textDigests = new WeakMap<SourceText, string>();
+
+/** Covers all that can change an answer. Secrets count by name only, as no plan depends on their values. */
+export async function cacheKey(flink: Flink, operation: Operation, request: Partial<PlanRequest>): Promise<string> {
+  return digestOfValue({
+    operation,
+    flink: flink.home === undefined ? flink.version : await installedJars(flink),
+    bootstrap: (await resolveJar(bootstrapJar())).digest,
+    timeZone: process.env.TZ,
+    request: {
+      ...request,
+      script: request.script && digestOfSource(request.script),
+      catalog: request.catalog && digestOfSource(request.catalog),
+      dependencies: request.dependencies?.map(({ name, digest }) => [name, digest]),
+      secrets: request.secrets && Object.entries(request.secrets).map(([name, value]) => [name, value === null]),
+    },
+  });
+}
+
+/** A file that is missing, cut short or altered counts as a miss. */
+export async function readCached(key: string): Promise<unknown> {
+  const content = await fs.readFile(fileOf(key), "utf8").catch(() => "");
+  const json = content.slice(content.indexOf("\n") + 1);
+  return content.startsWith(`${digestOfBytes(key + json)}\n`) ? JSON.parse(json) : undefined;
+}
+
+export async function writeCached(key: string, answer: unknown): Promise<void> {
+  const json = JSON.stringify(answer);
+  // A cache that cannot be written only costs time.
+  await replaceFile(fileOf(key), `${digestOfBytes(key + json)}\n${json}`).catch(() => undefined);
+}
+
+function fileOf(key: string): string {
+  return cacheFolder("plans", key.slice(0, 2), key);
+}
+
+function digestOfSource(source: SourceText): string {
+  const digest = textDigests.get(source) ?? digestOfValue([source.name, source.text]);
+  textDigests.set(source, digest);
+  return digest;
+}
+
+async function installedJars(flink: Flink): Promise<unknown> {
+  const jars = await flinkClassPath(flink);
+  return Promise.all(jars.map((jar) => fs.stat(jar).then(({ size, mtimeMs }) => [jar, size, mtimeMs])));
+}

@@ -1,0 +1,44 @@
+import pLimit from "p-limit";
+import { isError } from "../plan/finding";
+import { cacheKey, readCached, writeCached } from "./cache";
+import { bootstrapJar, chooseFlink, flinkClassPath, type Flink } from "./flink";
+import { PlannerProcess } from "./process";
+import { answerSchemas, type Answer, type Operation, type Planner, type Requests } from "./protocol";
+
+const DEFAULT_TIMEOUT_SECONDS = 180;
+const CACHED_OPERATIONS: Operation[] = ["plan", "checkCatalog", "checkResources"];
+
+const planners = new Map<string, Planner>();
+
+/** The planner for a Flink version. Its JVM starts with the first request that the cache cannot answer. */
+export function openPlanner(version?: string): Planner {
+  const flink = chooseFlink(version);
+  const key = JSON.stringify(flink);
+  const planner = planners.get(key) ?? new CachingPlanner(flink);
+  planners.set(key, planner);
+  return planner;
+}
+
+class CachingPlanner implements Planner {
+  private readonly inTurn = pLimit(1);
+  private jvm?: PlannerProcess;
+
+  constructor(private readonly flink: Flink) {}
+
+  async ask<O extends Operation>(operation: O, request: Requests[O]): Promise<Answer<O>> {
+    const key = CACHED_OPERATIONS.includes(operation) ? await cacheKey(this.flink, operation, request) : undefined;
+    const cached = key === undefined ? undefined : await readCached(key);
+    if (cached !== undefined) return cached as Answer<O>;
+
+    const answer = answerSchemas[operation].parse(await this.inTurn(() => this.send(operation, request)));
+    // An error may come from a secret's value, and a live catalog changes by itself.
+    const repeatable = !answer.findings.some(isError) && !("plan" in answer && answer.plan?.readsLiveCatalog);
+    if (key !== undefined && repeatable) await writeCached(key, answer);
+    return answer as Answer<O>;
+  }
+
+  private async send(operation: Operation, request: unknown): Promise<unknown> {
+    if (!this.jvm?.alive) this.jvm = new PlannerProcess([...(await flinkClassPath(this.flink)), bootstrapJar()]);
+    return this.jvm.send(operation, request, Number(process.env.FLINKSQL_PLANNER_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS);
+  }
+}

@@ -1,0 +1,15 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+
+type Listener = (line: string) => void;
+
+const listeners = new AsyncLocalStorage<Listener>();
+
+/** Shows the user a line now. Pulumi prints a dynamic provider's standard error under the stack. */
+export function tell(line: string): void {
+  (listeners.getStore() ?? console.error)(line);
+}
+
+/** Sends what `work` tells to `listener`, for hosts that have a better place for it than standard error. */
+export function tellingTo<T>(listener: Listener, work: () => T): T {
+  return listeners.run(listener, work);
+}

@@ -1,0 +1,60 @@
+import { randomUUID } from "node:crypto";
+import fs from "node:fs/promises";
+import path from "node:path";
+import { messageOf, UserError } from "../errors";
+import { hasErrorCode, unlessMissing } from "../files";
+import type { Store } from "./store";
+
+const DRAFT_PREFIX = ".draft-";
+
+export class FolderStore implements Store {
+  readonly uri: string;
+  private readonly root: string;
+
+  constructor(folder: string) {
+    this.root = path.resolve(folder);
+    // Flink takes a path's characters as they are, so they are not escaped.
+    this.uri = `file://${this.root}`;
+  }
+
+  read(key: string): Promise<Buffer | undefined> {
+    return this.explaining(unlessMissing(fs.readFile(path.join(this.root, key))));
+  }
+
+  async has(key: string): Promise<boolean> {
+    return (await this.explaining(unlessMissing(fs.stat(path.join(this.root, key))))) !== undefined;
+  }
+
+  create(key: string, bytes: Buffer): Promise<boolean> {
+    return this.explaining(publish(path.join(this.root, key), bytes));
+  }
+
+  async list(folder: string): Promise<string[]> {
+    const names = await this.explaining(unlessMissing(fs.readdir(path.join(this.root, folder))));
+    return (names ?? []).filter((name) => !name.startsWith(DRAFT_PREFIX)).sort();
+  }
+
+  private async explaining<T>(operation: Promise<T>): Promise<T> {
+    try {
+      return await operation;
+    } catch (error) {
+      throw new UserError(`Cannot use the folder ${this.root}: ${messageOf(error)}`);
+    }
+  }
+}
+
+/** A hard link appears whole and, unlike a rename, fails if the name is taken. */
+async function publish(file: string, bytes: Buffer): Promise<boolean> {
+  await fs.mkdir(path.dirname(file), { recursive: true });
+  const draft = path.join(path.dirname(file), DRAFT_PREFIX + randomUUID());
+  try {
+    await fs.writeFile(draft, bytes, { flush: true });
+    await fs.link(draft, file);
+    return true;
+  } catch (error) {
+    if (hasErrorCode(error, "EEXIST")) return false;
+    throw error;
+  } finally {
+    await fs.rm(draft, { force: true });
+  }
+}

@@ -1,0 +1,58 @@
+// Builds dist/: the compiled TypeScript and the bootstrap jar. Each is built only if its sources changed.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+const root = path.dirname(path.dirname(fileURLToPath(import.meta.url)));
+const at = (...parts) => path.join(root, ...parts);
+
+function lastChange(file) {
+  const stat = fs.statSync(file, { throwIfNoEntry: false });
+  if (!stat?.isDirectory()) return stat?.mtimeMs ?? 0;
+  return Math.max(stat.mtimeMs, ...fs.readdirSync(file).map((name) => lastChange(path.join(file, name))));
+}
+
+function isStale(output, sources) {
+  return sources.some((source) => lastChange(at(source)) > lastChange(output));
+}
+
+function run(program, ...options) {
+  try {
+    // Standard output belongs to the caller: `npm pack` prints its file name there.
+    execFileSync(program, options, { cwd: root, stdio: ["ignore", 2, 2] });
+  } catch (error) {
+    if (error.code === "ENOENT") console.error(`The build needs ${program} on PATH. See the README's prerequisites.`);
+    process.exit(1);
+  }
+}
+
+// Pulumi loads a dynamic provider from the program's folder, where a package cannot refer to itself by name.
+if (!fs.existsSync(at("node_modules", "pulumi-flink-sql")))
+  fs.symlinkSync("..", at("node_modules", "pulumi-flink-sql"));
+
+const only = process.argv[2];
+
+const jar = at("dist", "bootstrap.jar");
+if (only !== "typescript" && isStale(jar, ["bootstrap/src", "bootstrap/pom.xml"])) {
+  console.error("Building the bootstrap jar");
+  run("mvn", "-B", "-q", "-f", at("bootstrap", "pom.xml"), "package");
+  fs.mkdirSync(at("dist"), { recursive: true });
+  fs.copyFileSync(at("bootstrap", "target", "bootstrap.jar"), `${jar}.draft`);
+  fs.renameSync(`${jar}.draft`, jar);
+}
+
+const entryPoint = at("dist", "provider", "errors.js");
+if (only !== "jar" && isStale(entryPoint, ["sdk", "provider", "tsconfig.json"])) {
+  console.error("Compiling TypeScript");
+  // `npm run typecheck` checks the types; a build only has to emit.
+  run(
+    process.execPath,
+    at("node_modules", "typescript", "bin", "tsc"),
+    "--noCheck",
+    "--incremental",
+    "false",
+    "--tsBuildInfoFile",
+    "null",
+  );
+}
