@@ -22,7 +22,7 @@ export class FolderStore implements Store {
   }
 
   async has(key: string): Promise<boolean> {
-    return (await this.explaining(unlessMissing(fs.stat(path.join(this.root, key))))) !== undefined;
+    return (await this.explaining(unlessMissing(fs.stat(path.join(this.root, key)))))?.isFile() ?? false;
   }
 
   create(key: string, bytes: Buffer): Promise<boolean> {

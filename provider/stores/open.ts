@@ -1,5 +1,4 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- A client takes long to load, so only the one in use is. */
-import { fileURLToPath } from "node:url";
 import { UserError } from "../errors";
 import { FolderStore } from "./folder";
 import type { StoreSettings } from "./settings";
@@ -18,7 +17,9 @@ export function openStoreAt(uri: string, settings: StoreSettings = uri): Store {
     case undefined:
       return new FolderStore(uri);
     case "file":
-      return new FolderStore(fileURLToPath(uri));
+      // Flink writes `file:/a b` and `file:///a b` alike, and escapes nothing.
+      if (/^file:\/\/[^/]/i.test(uri)) throw new UserError(`${uri} names a host. Write a folder as file:///path.`);
+      return new FolderStore(uri.slice("file:".length));
     case "s3":
     case "s3a":
     case "s3p":

@@ -40,7 +40,9 @@ export const storeSettingsSchema = z
     z.strictObject({
       uri: uriSchema,
       s3: s3SettingsSchema.optional().describe("How to reach S3, for this URI and the job's other `s3://` URIs."),
-      hdfs: hdfsSettingsSchema.optional().describe("How to reach HDFS, for this URI and the job's other `hdfs://` URIs."),
+      hdfs: hdfsSettingsSchema
+        .optional()
+        .describe("How to reach HDFS, for this URI and the job's other `hdfs://` URIs."),
     }),
   ])
   .describe("Where artifacts and the journal are kept: a folder, an `s3://` or `hdfs://` URI, or one with settings.");

@@ -38,7 +38,8 @@ describe("the S3 store, on MinIO", () => {
 
   it("lists past one page, and leaves out Hadoop's folder markers", async () => {
     const names = Array.from({ length: 1010 }, (_, index) => String(1000 + index));
-    for (const name of ["", ...names]) await s3.client.send(new PutObjectCommand({ Bucket, Key: `many/${name}`, Body: Buffer.alloc(0) }));
+    for (const name of ["", ...names])
+      await s3.client.send(new PutObjectCommand({ Bucket, Key: `many/${name}`, Body: Buffer.alloc(0) }));
     assert.deepEqual(await openStore(`s3://${Bucket}`).list("many"), names);
   });
 
