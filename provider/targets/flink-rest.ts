@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { digestOfBytes } from "../digest";
+import { UserError } from "../errors";
+import { Refusal, RestClient, rootCause } from "./rest-client";
+import type { Observation, Snapshot } from "./target";
+
+const ENDED = { FINISHED: "finished", CANCELED: "cancelled", FAILED: "failed" } as const;
+const CANCEL_TIMEOUT_MS = 4 * 60_000;
+// The job processes nothing between its savepoint and our noticing it.
+const POLL_MS = 40;
+
+const jobSchema = z.object({
+  state: z.string(),
+  "job-type": z.string().nullish(),
+  vertices: z.array(z.object({ tasks: z.record(z.string(), z.number()), parallelism: z.number() })),
+});
+const snapshotSchema = z.object({ id: z.number(), external_path: z.string().nullish() }).nullish();
+const checkpointsSchema = z.object({
+  counts: z.object({ completed: z.number() }),
+  latest: z.object({
+    completed: snapshotSchema,
+    savepoint: snapshotSchema,
+    failed: z.object({ failure_message: z.string().nullish() }).nullish(),
+  }),
+});
+const exceptionsSchema = z.object({
+  exceptionHistory: z.object({ entries: z.array(z.object({ stacktrace: z.string() })) }),
+});
+const savepointSchema = z.object({
+  operation: z
+    .object({ location: z.string().nullish(), "failure-cause": z.object({ "stack-trace": z.string() }).nullish() })
+    .nullish(),
+});
+
+/** The calls about one job that every target makes in the same way. */
+export class FlinkRest {
+  constructor(readonly client: RestClient) {}
+
+  async observe(jobId: string): Promise<Observation> {
+    const job = await this.client.find(`/jobs/${jobId}`, jobSchema);
+    if (job === undefined) return { status: "absent" };
+    // Details are cached for seconds; the status is not.
+    const state = (await this.state(jobId)) ?? job.state;
+    const [checkpoints, exceptions] = await Promise.all([
+      this.checkpoints(jobId),
+      this.client.find(`/jobs/${jobId}/exceptions?maxExceptions=1`, exceptionsSchema),
+    ]);
+    const trace = exceptions?.exceptionHistory.entries[0]?.stacktrace;
+    return {
+      status: statusOf({ ...job, state }, trace !== undefined),
+      completedSnapshots: checkpoints?.counts.completed ?? 0,
+      latest: newest([checkpoints?.latest.completed, checkpoints?.latest.savepoint]),
+      failure: trace === undefined ? undefined : rootCause(trace),
+      webUrl: `${this.client.endpoint.name}/#/job/${state in ENDED ? "completed" : "running"}/${jobId}/overview`,
+    };
+  }
+
+  /** `undefined` for a job that Flink does not know. */
+  async state(jobId: string): Promise<string | undefined> {
+    return (await this.client.find(`/jobs/${jobId}/status`, z.object({ status: z.string() })))?.status;
+  }
+
+  async liveJobs(): Promise<string[]> {
+    const { jobs } = await this.client.get(
+      "/jobs",
+      z.object({ jobs: z.array(z.object({ id: z.string(), status: z.string() })) }),
+    );
+    return jobs.filter(({ status }) => !(status in ENDED)).map(({ id }) => id);
+  }
+
+  async describeVertices(jobId: string): Promise<string[]> {
+    const schema = z.object({ plan: z.object({ nodes: z.array(z.object({ description: z.string() })) }) });
+    return (await this.client.get(`/jobs/${jobId}/plan`, schema)).plan.nodes.map(({ description }) => description);
+  }
+
+  async requestCheckpoint(jobId: string): Promise<void> {
+    await this.client.change("POST", `/jobs/${jobId}/checkpoints`, {}, z.unknown());
+  }
+
+  async savepoint(jobId: string, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string> {
+    const { directory, stop, timeoutMs } = options;
+    // With the same trigger id, a repeated request joins the first.
+    const triggerId = digestOfBytes(`${jobId} ${directory} ${stop}`).slice(0, 32);
+    const [action, body] = stop
+      ? ["stop", { targetDirectory: directory, drain: false }]
+      : ["savepoints", { "target-directory": directory, "cancel-job": false }];
+    await this.client.change("POST", `/jobs/${jobId}/${action}`, { ...body, triggerId }, z.unknown());
+
+    const path = await poll(timeoutMs, `The savepoint of job ${jobId} did not complete`, async () => {
+      const { operation } = await this.client.get(`/jobs/${jobId}/savepoints/${triggerId}`, savepointSchema);
+      const failure = operation?.["failure-cause"];
+      if (failure) throw new UserError(`The savepoint failed: ${rootCause(failure["stack-trace"])}`);
+      return operation?.location ?? undefined;
+    });
+    if (stop) await this.awaitEnd(jobId);
+    return path;
+  }
+
+  async cancel(jobId: string): Promise<void> {
+    // Flink refuses to cancel a job that has ended or that it does not know, and either will do.
+    await this.client.change("PATCH", `/jobs/${jobId}?mode=cancel`, undefined, z.unknown()).catch(async (error) => {
+      if (!(error instanceof Refusal && (await this.hasEnded(jobId)))) throw error;
+    });
+    await this.awaitEnd(jobId);
+  }
+
+  private async awaitEnd(jobId: string): Promise<void> {
+    await poll(CANCEL_TIMEOUT_MS, `Job ${jobId} did not end`, async () => (await this.hasEnded(jobId)) || undefined);
+  }
+
+  private async hasEnded(jobId: string): Promise<boolean> {
+    const state = await this.state(jobId);
+    return state === undefined || state in ENDED;
+  }
+
+  private async checkpoints(jobId: string): Promise<z.infer<typeof checkpointsSchema> | undefined> {
+    try {
+      return await this.client.get(`/jobs/${jobId}/checkpoints`, checkpointsSchema);
+    } catch (error) {
+      // A batch job has no checkpoints, and neither has a job that never got past its set-up.
+      if (error instanceof Refusal && /not been enabled|NotFoundException/.test(error.trace)) return undefined;
+      throw error;
+    }
+  }
+}
+
+function statusOf(job: z.infer<typeof jobSchema>, hasFailed: boolean): Exclude<Observation["status"], "absent"> {
+  if (job.state in ENDED) return ENDED[job.state as keyof typeof ENDED];
+  const tasksAreUp =
+    job.vertices.length > 0 &&
+    job.vertices.every(({ tasks, parallelism }) => (tasks.RUNNING ?? 0) + (tasks.FINISHED ?? 0) >= parallelism);
+  // A batch job runs its stages one after another.
+  if (job.state === "RUNNING" && (tasksAreUp || job["job-type"] === "BATCH")) return "running";
+  return hasFailed || !["INITIALIZING", "CREATED", "RUNNING"].includes(job.state) ? "restarting" : "starting";
+}
+
+function newest(snapshots: z.infer<typeof snapshotSchema>[]): Snapshot | undefined {
+  const [latest] = snapshots.flatMap((snapshot) => snapshot ?? []).sort((a, b) => b.id - a.id);
+  // One that is not retained has a placeholder in angle brackets for its path.
+  const path = latest?.external_path;
+  return latest && path && !path.startsWith("<") ? { id: latest.id, path } : undefined;
+}
+
+async function poll<T>(timeoutMs: number, complaint: string, probe: () => Promise<T | undefined>): Promise<T> {
+  const start = Date.now();
+  for (;;) {
+    const result = await probe();
+    if (result !== undefined) return result;
+    const elapsed = Date.now() - start;
+    if (elapsed > timeoutMs) throw new UserError(`${complaint} in ${Math.round(timeoutMs / 1000)} s.`);
+    await sleep(Math.min(1000, Math.max(POLL_MS, elapsed / 20)));
+  }
+}

@@ -1,0 +1,25 @@
+import { digestOfValue } from "../digest";
+import { Once } from "../once";
+import { LocalTarget } from "./local";
+import { sessionEndpoint, SessionTarget } from "./session";
+import type { TargetSettings } from "./settings";
+import type { Target } from "./target";
+
+export interface TargetContext {
+  /** Project and stack. */
+  stack: string;
+  /** The version to start, on a target that starts its own cluster. */
+  flinkVersion: string;
+}
+
+const targets = new Once<Target>();
+
+/** Jobs with the same settings share one target, and so what it has learnt of its cluster. */
+export function openTarget(settings: TargetSettings, context: TargetContext): Promise<Target> {
+  return targets.get(digestOfValue([settings, settings.local && context]), () => create(settings, context));
+}
+
+async function create(settings: TargetSettings, { stack, flinkVersion }: TargetContext): Promise<Target> {
+  if (settings.session) return new SessionTarget(sessionEndpoint(settings.session), settings.session.capacityCheck);
+  return Promise.resolve(new LocalTarget(settings.local ?? {}, stack, flinkVersion));
+}

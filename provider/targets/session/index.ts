@@ -1,0 +1,141 @@
+import { z } from "zod";
+import { UserError } from "../../errors";
+import { Once } from "../../once";
+import { FlinkRest } from "../flink-rest";
+import { markOf } from "../job-id";
+import { Refusal, RestClient, trusting, type Endpoint } from "../rest-client";
+import type { ClusterFacts, Launch, Observation, Run, Target } from "../target";
+import { shortfall, taskManagerSchema } from "./capacity";
+import type { SessionSettings } from "./settings";
+import { MANIFEST_URI, removeUploads, upload } from "./uploads";
+
+export function sessionEndpoint({ url, headers, certificateAuthority }: SessionSettings): Endpoint {
+  const { origin, pathname } = new URL(url);
+  return { url, name: (origin + pathname).replace(/\/+$/, ""), headers, agent: trusting(certificateAuthority) };
+}
+
+/** A cluster that runs by itself and takes jobs over Flink's REST API. */
+export class SessionTarget implements Target {
+  readonly location: string;
+  private readonly client: RestClient;
+  private readonly rest: FlinkRest;
+  private readonly facts = new Once<ClusterFacts>();
+  private readonly lastStarted = new Map<string, Launch>();
+
+  constructor(
+    endpoint: Endpoint,
+    private readonly capacityCheck?: boolean,
+  ) {
+    this.location = endpoint.name;
+    this.client = new RestClient(endpoint);
+    this.rest = new FlinkRest(this.client);
+  }
+
+  describe(): Promise<ClusterFacts> {
+    return this.facts.get("", async () => {
+      const about = await this.client.get("/config", z.object({ "flink-version": z.string() }));
+      const options = await this.client.get(
+        "/jobmanager/config",
+        z.array(z.object({ key: z.string(), value: z.string() })),
+      );
+      return {
+        // Vendors add a suffix to Apache's version.
+        flinkVersion: /^\d+\.\d+\.\d+/.exec(about["flink-version"])?.[0],
+        config: Object.fromEntries(options.map(({ key, value }) => [key, value])),
+        shared: true,
+        distributed: true,
+      };
+    });
+  }
+
+  observe({ jobId }: Run): Promise<Observation> {
+    return this.rest.observe(jobId);
+  }
+
+  describeVertices({ jobId }: Run): Promise<string[]> {
+    return this.rest.describeVertices(jobId);
+  }
+
+  async prepare(launch: Launch, { replacing, restoreFrom }: { replacing?: Run; restoreFrom?: string }): Promise<void> {
+    const staying = (await this.rest.liveJobs()).filter((jobId) => jobId !== replacing?.jobId);
+    this.refuseCopies(launch, staying);
+    await this.checkCapacity(launch, staying);
+    // Not /plan: that swaps the JobManager's standard output while it runs, and concurrent calls never swap it back.
+    await this.runJar({ ...launch, arguments: [...launch.arguments, "--dry-run"] }, restoreFrom).catch((error) => {
+      if (!(error instanceof Refusal && error.trace.includes("No jobs included in application"))) throw error;
+    });
+  }
+
+  async start(launch: Launch, restoreFrom: string | undefined): Promise<void> {
+    const live = await this.rest.liveJobs();
+    if (live.includes(launch.jobId)) return;
+    this.refuseCopies(launch, live);
+    this.lastStarted.set(launch.jobKey, launch);
+    await this.runJar(launch, restoreFrom, launch.jobId).catch(async (error) => {
+      // After a lost reply, the repeated request is refused for its id.
+      if (!(error instanceof Refusal) || (await this.rest.state(launch.jobId)) === undefined) throw error;
+    });
+  }
+
+  requestCheckpoint({ jobId }: Run): Promise<void> {
+    return this.rest.requestCheckpoint(jobId);
+  }
+
+  savepoint({ jobId }: Run, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string> {
+    return this.rest.savepoint(jobId, options);
+  }
+
+  cancel({ jobId }: Run): Promise<void> {
+    return this.rest.cancel(jobId);
+  }
+
+  async release({ jobKey, jobId }: Run): Promise<void> {
+    const successor = this.lastStarted.get(jobKey);
+    const goesOn = successor !== undefined && successor.jobId !== jobId;
+    await removeUploads(this.client, jobKey, goesOn ? successor : undefined);
+  }
+
+  async isIdle(): Promise<boolean> {
+    return (await this.rest.liveJobs()).length === 0;
+  }
+
+  private async runJar(launch: Launch, restoreFrom: string | undefined, jobId?: string): Promise<void> {
+    const secrets = Object.entries(launch.secrets).map(([name, value]) => [`flinksql.secret.${name}`, value] as const);
+    const request = {
+      jobId,
+      programArgsList: ["--deployment", MANIFEST_URI, ...launch.arguments],
+      savepointPath: restoreFrom,
+      // Under CLAIM, which a cluster may have as its default, Flink deletes the savepoint that a rollback needs.
+      claimMode: "NO_CLAIM",
+      flinkConfiguration: Object.fromEntries(secrets),
+    };
+    await this.client.change("POST", `/jars/${await upload(this.client, launch)}/run`, request, z.unknown());
+  }
+
+  private refuseCopies({ jobKey }: Launch, liveJobs: string[]): void {
+    const copy = liveJobs.find((jobId) => jobId.endsWith(markOf(jobKey)));
+    if (copy === undefined) return;
+    throw new UserError(
+      `Job ${copy} on ${this.location} is a copy of '${jobKey}' that this store's journal does not know. It was ` +
+        "deployed through another artifact store: deploy through that one, or give this job another jobKey.",
+    );
+  }
+
+  private async checkCapacity({ slots }: Launch, staying: string[]): Promise<void> {
+    if (!(this.capacityCheck ?? hasFixedSize((await this.describe()).config))) return;
+    const listing = z.object({ taskmanagers: z.array(z.object({ id: z.string() })) });
+    const { taskmanagers } = await this.client.get("/taskmanagers", listing);
+    const managers = await Promise.all(
+      taskmanagers.map(({ id }) => this.client.get(`/taskmanagers/${encodeURIComponent(id)}`, taskManagerSchema)),
+    );
+    const reason = shortfall(managers, staying, slots);
+    if (reason !== undefined) {
+      throw new UserError(`The job does not fit on ${this.location}: ${reason}. Add TaskManagers, or ask for less.`);
+    }
+  }
+}
+
+function hasFixedSize(config: Record<string, string>): boolean {
+  const growsOnDemand = /^(yarn|kubernetes)-/.test(config["execution.target"] ?? "");
+  return !growsOnDemand && config["jobmanager.scheduler"]?.toLowerCase() !== "adaptive";
+}

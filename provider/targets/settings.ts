@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { localSettingsSchema } from "./local/settings";
+import { sessionSettingsSchema } from "./session/settings";
+
+const targetChoiceSchema = z
+  .strictObject({
+    local: localSettingsSchema.optional().describe("A cluster that the provider starts on loopback."),
+    session: sessionSettingsSchema.optional().describe("A running cluster, reached through its REST API."),
+  })
+  .refine((choice) => Object.keys(choice).length === 1, "must name exactly one kind of target");
+
+/** `"local"` is short for `{ local: {} }`. */
+export const targetSettingsSchema = z.preprocess(
+  (value) => (value === "local" ? { local: {} } : value),
+  targetChoiceSchema,
+);
+export type TargetSettings = z.infer<typeof targetSettingsSchema>;
