@@ -29,6 +29,9 @@ export interface CommandOptions {
   cwd?: string;
   /** Added to this process's variables. */
   env?: NodeJS.ProcessEnv;
+  /** For a server that refuses to run as root. */
+  uid?: number;
+  gid?: number;
 }
 
 export interface Result {
@@ -101,11 +104,13 @@ export function startServer(command: string, args: string[], options: CommandOpt
 function spawnSession(
   command: string,
   args: string[],
-  { cwd, env }: CommandOptions,
+  { cwd, env, uid, gid }: CommandOptions,
   output: number | "pipe",
 ): { child: ChildProcess; killAll(): void } {
   const child = spawn(command, args, {
     cwd,
+    uid,
+    gid,
     env: { ...process.env, ...env },
     detached: true,
     stdio: ["ignore", output, output],
