@@ -24,6 +24,10 @@ export function openStoreAt(uri: string, settings: StoreSettings = uri): Store {
     case "s3a":
     case "s3p":
       return new (require("./s3") as typeof import("./s3")).S3Store(uri, connection.s3);
+    case "hdfs": {
+      const { HdfsStore, settingsFor } = require("./hdfs") as typeof import("./hdfs");
+      return new HdfsStore(uri, settingsFor(uri, connection));
+    }
     default:
       throw new UserError(`Cannot open a "${scheme}:" URI. Use a folder, or a file:, s3: or hdfs: URI.`);
   }

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import path from "node:path";
 import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
-import { condaProgram } from "./conda";
-import { freePorts, scratchFolder, startDaemon } from "./daemon";
+import { startServer, temporaryFolder } from "./processes";
+import { program } from "./programs";
+import { freePort } from "./wait";
 
 export interface S3Server {
   endpoint: string;
@@ -23,19 +24,21 @@ export function s3Server(): Promise<S3Server> {
 }
 
 async function start(): Promise<S3Server> {
-  const folder = scratchFolder("minio");
-  const { api } = await freePorts("api");
+  const folder = temporaryFolder("minio");
+  const api = await freePort();
   const endpoint = `http://127.0.0.1:${api}`;
   const credentials = { accessKeyId: "tests", secretAccessKey: randomUUID() };
-  const minio = startDaemon(
-    condaProgram("minio", "minio-server"),
+  const minio = startServer(
+    await program("minio", "minio-server"),
     ["server", path.join(folder, "data"), "--address", `127.0.0.1:${api}`, "--certs-dir", path.join(folder, "certs")],
-    path.join(folder, "minio.log"),
     {
-      MINIO_ROOT_USER: credentials.accessKeyId,
-      MINIO_ROOT_PASSWORD: credentials.secretAccessKey,
-      MINIO_UPDATE: "off",
-      MINIO_BROWSER: "off",
+      log: path.join(folder, "minio.log"),
+      env: {
+        MINIO_ROOT_USER: credentials.accessKeyId,
+        MINIO_ROOT_PASSWORD: credentials.secretAccessKey,
+        MINIO_UPDATE: "off",
+        MINIO_BROWSER: "off",
+      },
     },
   );
   const env = {
@@ -55,7 +58,7 @@ async function start(): Promise<S3Server> {
     await client.send(new CreateBucketCommand({ Bucket }));
     return Bucket;
   };
-  await minio.until(newBucket);
+  await minio.ready(newBucket);
   const flinkConfig = {
     "s3.endpoint": endpoint,
     "s3.endpoint.region": "us-east-1",

@@ -4,9 +4,9 @@ import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { HeadObjectCommand, ListMultipartUploadsCommand, PutObjectCommand } from "@aws-sdk/client-s3";
 import { openStore, openStoreAt } from "../../../provider/stores/open";
-import { freePorts } from "../../support/daemon";
 import { s3Server, type S3Server } from "../../support/s3";
 import { storeContract } from "../../support/store-contract";
+import { freePort } from "../../support/wait";
 
 describe("the S3 store, on MinIO", () => {
   let s3: S3Server;
@@ -76,7 +76,7 @@ describe("the S3 store, on MinIO", () => {
     failsEveryCall("s3://no-such-bucket/flink", /the bucket "no-such-bucket" does not exist/));
 
   it("names a server that does not answer", async () => {
-    const endpoint = `http://127.0.0.1:${(await freePorts("closed")).closed}`;
+    const endpoint = `http://127.0.0.1:${await freePort()}`;
     await failsEveryCall({ uri: `s3://${Bucket}`, s3: { endpoint } }, new RegExp(`${endpoint}.*ECONNREFUSED`));
   });
 });

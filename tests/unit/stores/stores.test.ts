@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { openStore, openStoreAt } from "../../../provider/stores/open";
 import { storeSettingsSchema } from "../../../provider/stores/settings";
-import { scratchFolder } from "../../support/daemon";
+import { temporaryFolder } from "../../support/processes";
 import { storeContract } from "../../support/store-contract";
 
 describe("the folder store", () => {
-  storeContract(async () => openStore(path.join(scratchFolder("store"), "my artifacts")));
+  storeContract(async () => openStore(path.join(temporaryFolder("store"), "my artifacts")));
 
   it("opens at its own URI, and at a path as Flink reports it", async () => {
-    const folder = path.join(scratchFolder("store"), "my artifacts");
+    const folder = path.join(temporaryFolder("store"), "my artifacts");
     const store = openStore(folder);
     await store.create("file", Buffer.from("x"));
     assert.deepEqual(await openStoreAt(store.uri).list(""), ["file"]);
