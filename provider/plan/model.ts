@@ -64,6 +64,8 @@ const tableUseSchema = z.object({
     }),
   ),
   primaryKey: z.array(z.string()),
+  /** A source that also updates or deletes rows. */
+  updating: z.boolean().optional(),
   /** The options of the external catalog that holds the table, masked alike. */
   catalogOptions: textMap.optional(),
   /** The line of the statement that uses it. */

@@ -1,0 +1,141 @@
+// Compares the state of two nodes that continue each other, leaving aside what happens to their neighbours.
+import { startOf } from "./meaning/connector";
+import { durationText } from "./meaning/expression";
+import type { Facet, Filter } from "./meaning/stream";
+import type { Term } from "./meaning/term";
+import type { Holding, Traced } from "./meaning/trace";
+import type { Plan } from "./model";
+
+export interface Side {
+  plan: Plan;
+  traced: Traced;
+  state: Holding;
+}
+
+/** `visible` changes show in the SQL of this very node. `deep` ones lie in how its inputs are computed or read. */
+export function changesOfMeaning(old: Side, fresh: Side): { visible: string[]; deep: string[] } {
+  const facetsOf = ({ state, traced }: Side): Holding["facets"] =>
+    state.nature === "keyed" ? { ...state.facets, rows: traced.arriving.rows } : state.facets;
+  const [before, after] = [facetsOf(old), facetsOf(fresh)];
+  const changed = [...new Set([...Object.keys(before), ...Object.keys(after)])]
+    .map((name) => ({ name, was: before[name], now: after[name] }))
+    .filter(({ was, now }) => !agree(was, now));
+  const visible = changed.filter(({ name, was, now }) => name !== "rows" && was && now && was.text !== now.text);
+  return {
+    visible: visible.map(({ was, now }) => `was ${was?.text}, now ${now?.text}`),
+    deep: changed.map(({ was, now }) => deepChange(was, now)),
+  };
+}
+
+function agree(was: Facet | undefined, now: Facet | undefined): boolean {
+  return was?.meaning === now?.meaning || (was?.anyOf?.some((item) => now?.anyOf?.includes(item)) ?? false);
+}
+
+function deepChange(was: Term | undefined, now: Term | undefined): string {
+  if (was === undefined || now === undefined) return was ? `no longer ${was.text}` : `now ${now?.text}`;
+  if (was.text !== now.text) return `was ${was.text}, now ${now.text}`;
+  if (was.detail !== now.detail) return `was ${was.detail}, now ${now.detail}`;
+  return `what "${now.text}" stands for has changed upstream`;
+}
+
+/** What Flink itself could not restore, though the state would mean the same. */
+export function obstacleToRestore(old: Side, fresh: Side, backendChangeable: boolean): string | undefined {
+  const [from, to] = [releaseOf(old.plan), releaseOf(fresh.plan)];
+  const versions = `Flink ${old.plan.flinkVersion} to ${fresh.plan.flinkVersion}`;
+  if (to < from) return `state cannot go back from ${versions}`;
+  const { nature } = fresh.state;
+  if (nature === "opaque" && from !== to) return `its state is not known to carry over from ${versions}`;
+  if (nature !== "keyed" && nature !== "opaque") return undefined;
+  if (from < 2 * minorsPerMajor && to >= 2 * minorsPerMajor && usesKryo(fresh)) {
+    return `it stores RAW values, whose Kryo format changed from ${versions}`;
+  }
+  const backends = [backendOf(old.plan), backendOf(fresh.plan)];
+  if (backends[0] !== backends[1]) {
+    const change = `the state backend was ${backends[0]}, now ${backends[1]}`;
+    if (backends.includes("forst")) return `${change}, and ForSt shares no snapshot format with the others`;
+    if (!backendChangeable) return `${change}, and only a canonical savepoint can move between backends`;
+  }
+  const isAsync = ({ plan }: Side): boolean => plan.config["table.exec.async-state.enabled"] === "true";
+  if (isAsync(old) !== isAsync(fresh)) return "table.exec.async-state.enabled changed, and with it the kind of state";
+  const hasTtl = ({ state }: Side): string => (state.ttls ?? []).map((ttl) => ttl > 0).join();
+  if (hasTtl(old) !== hasTtl(fresh) && to < 2 * minorsPerMajor + 2) {
+    return `${ttlChange(old, fresh)}, and Flink before 2.2 cannot turn a TTL on or off for existing state`;
+  }
+  return undefined;
+}
+
+const minorsPerMajor = 1000;
+
+function releaseOf({ flinkVersion }: Plan): number {
+  const [major = 0, minor = 0] = flinkVersion.split(".").map((part) => parseInt(part, 10));
+  return major * minorsPerMajor + minor;
+}
+
+function backendOf({ config }: Plan): string {
+  const name = config["state.backend.type"]?.toLowerCase() ?? "the cluster's";
+  return /rocksdb|forst|hashmap/.exec(name)?.[0] ?? name;
+}
+
+function usesKryo({ plan, state }: Side): boolean {
+  const details = Object.values(state.facets).map((facet) => facet?.detail ?? "");
+  const raw = plan.functions.filter(({ accumulatorType }) => /\bRAW\(/.test(accumulatorType ?? ""));
+  return details.some((detail) => /\bRAW\b/.test(detail) || raw.some(({ className }) => detail.includes(className)));
+}
+
+function ttlChange(old: Side, fresh: Side): string | undefined {
+  const [was, now] = [old, fresh].map(({ state }) =>
+    [...new Set((state.ttls ?? []).map((ttl) => (ttl === 0 ? "none" : durationText(ttl))))].join(" and "),
+  );
+  return old.state.ttls?.join() === fresh.state.ttls?.join() ? undefined : `its TTL was ${was}, now ${now}`;
+}
+
+/** A change of filters that leaves the state wrong, not merely with another history. */
+export function harmfulFilterChange(old: Side, fresh: Side): string | undefined {
+  const retracting = ({ traced }: Side): Filter[] => traced.arriving.filters.filter((filter) => filter.retracting);
+  const unbalanced = termsChange(retracting(old), retracting(fresh));
+  if (unbalanced !== undefined) {
+    return `the filter on its updating input ${unbalanced}, so retractions would not match the rows that it holds`;
+  }
+  // A filter that stays may come to be shown or cease to be, which changes nothing that is stored.
+  const isIn = (side: Side) => (filter: Filter) =>
+    side.traced.arriving.filters.some(({ meaning }) => meaning === filter.meaning);
+  const relabelled = (fresh.state.pinned ?? []).filter((filter) => !isIn(old)(filter));
+  if (relabelled.length === 0) return undefined;
+  return `it would give out what it has stored as if ${relabelled.map(({ text }) => text).join(" AND ")} held for all of it`;
+}
+
+/** Such as `was a > 0, now a > 1`. Order and repetition do not count. */
+export function termsChange(before: Term[], after: Term[]): string | undefined {
+  const meanings = (terms: Term[]): string => [...new Set(terms.map(({ meaning }) => meaning))].sort().join();
+  if (meanings(before) === meanings(after)) return undefined;
+  const write = (terms: Term[], form: "text" | "detail"): string =>
+    [...new Set(terms.map((item) => item[form]))].join(" AND ") || "none";
+  const form = write(before, "text") === write(after, "text") ? "detail" : "text";
+  return `was ${write(before, form)}, now ${write(after, form)}`;
+}
+
+/** What a reviewer should know of state that is kept. */
+export function notesOnKept(old: Side, fresh: Side): string[] {
+  const { nature, eventTime } = fresh.state;
+  const notes: (string | false | undefined)[] = [];
+  if (nature === "positions" && old.traced.table && fresh.traced.table) {
+    const [was, now] = [startOf(old.traced.table), startOf(fresh.traced.table)];
+    notes.push(
+      was !== now && `its start was ${was}, now ${now}; a restore ignores that and goes on from its positions`,
+    );
+  }
+  if (nature === "keyed") {
+    const watermark = termsChange(old.traced.arriving.watermarks, fresh.traced.arriving.watermarks);
+    const [was, now] = [backendOf(old.plan), backendOf(fresh.plan)];
+    notes.push(
+      eventTime && watermark && `the watermark ${watermark}; rows already dropped as late stay dropped`,
+      ttlChange(old, fresh),
+      was !== now && `the state backend was ${was}, now ${now}`,
+    );
+  }
+  const { flinkVersion } = fresh.plan;
+  notes.push(
+    releaseOf(old.plan) !== releaseOf(fresh.plan) && `moves from Flink ${old.plan.flinkVersion} to ${flinkVersion}`,
+  );
+  return notes.filter((note) => typeof note === "string");
+}

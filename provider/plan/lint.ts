@@ -1,0 +1,117 @@
+// What Flink would accept, and an operator on call would regret.
+import type { Finding } from "./finding";
+import { labelsOf } from "./labels";
+import { isSink, isSource, trace, type Traced } from "./meaning/trace";
+import { jobTtl, millisecondsOf } from "./meaning/ttl";
+import type { Plan } from "./model";
+
+export type Levels = Record<string, "off" | "warning" | "error">;
+
+export interface Surroundings {
+  /** Tasks may run on several machines. */
+  distributed: boolean;
+  /** The cluster starts without the job. */
+  shared: boolean;
+  checkpointDirectory?: string;
+}
+
+type Remark = Pick<Finding, "message" | "line">;
+
+const lints: Record<string, (plan: Plan, surroundings: Surroundings) => Remark[]> = {
+  "unbounded-state": unboundedState,
+  "local-checkpoints": localCheckpoints,
+  "no-idle-timeout": missingIdleTimeout,
+  "not-null-drop": droppedRows,
+  "cluster-option-ignored": ignoredClusterOptions,
+};
+
+export const lintCodes = Object.keys(lints);
+
+export function lintPlan(plan: Plan, surroundings: Surroundings, levels: Levels = {}): Finding[] {
+  const findings = Object.entries(lints).flatMap(([code, lint]) =>
+    lint(plan, surroundings).map((remark): Finding => ({ severity: "warning", code, ...remark })),
+  );
+  return applyLevels(findings, levels);
+}
+
+/** An error stays one: Flink would refuse the job. */
+export function applyLevels(findings: Finding[], levels: Levels): Finding[] {
+  return findings.flatMap((finding) => {
+    const level = finding.severity === "error" ? undefined : levels[finding.code];
+    return level === "off" ? [] : [{ ...finding, severity: level ?? finding.severity }];
+  });
+}
+
+function unboundedState(plan: Plan): Remark[] {
+  if (plan.bounded) return [];
+  const labels = labelsOf(plan);
+  return trace(plan).flatMap((traced) =>
+    traced.states
+      .filter(({ grows, ttls = [jobTtl(plan)] }) => grows === true && ttls.includes(0))
+      .map(({ operators, holds }) =>
+        remark(
+          traced,
+          `${labels.get(operators[0]?.id ?? "")} keeps its ${holds} for ever, so its state grows with each new key. ` +
+            "Set table.exec.state.ttl, or a STATE_TTL hint, unless the keys are few.",
+        ),
+      ),
+  );
+}
+
+function localCheckpoints(plan: Plan, { distributed, checkpointDirectory }: Surroundings): Remark[] {
+  if (!distributed || plan.mode === "batch" || !/^(file:|\/)/.test(checkpointDirectory ?? "")) return [];
+  const message =
+    `Checkpoints go to ${checkpointDirectory}, which a task that moves to another machine can read only if all ` +
+    "machines mount it. Set stateDir to an s3: or hdfs: folder.";
+  return [{ message }];
+}
+
+function missingIdleTimeout(plan: Plan): Remark[] {
+  if (plan.bounded || millisecondsOf(plan.config["table.exec.source.idle-timeout"]) > 0) return [];
+  // Of the sources of a node, those that feed something which waits for watermarks.
+  const awaited = new Set(trace(plan).filter(({ states }) => states.some((state) => state.eventTime)));
+  for (const traced of awaited) for (const input of traced.inputs) awaited.add(input);
+  const sources = [...awaited].filter(
+    (traced) =>
+      isSource(traced) && traced.table && millisecondsOf(traced.table.options["scan.watermark.idle-timeout"]) === 0,
+  );
+  return [...new Map(sources.map((source) => [source.subject, source])).values()].map((source) =>
+    remark(
+      source,
+      `Results wait for the watermark of ${source.subject}, and one quiet partition would hold them all back. ` +
+        "Set table.exec.source.idle-timeout.",
+    ),
+  );
+}
+
+function droppedRows(plan: Plan): Remark[] {
+  if (plan.config["table.exec.sink.not-null-enforcer"]?.toUpperCase() !== "DROP") return [];
+  return trace(plan)
+    .filter(isSink)
+    .flatMap((sink) => {
+      const written = sink.table?.columns.filter(({ expression, metadata }) => !expression && !metadata) ?? [];
+      const given = sink.inputs[0]?.output.columns ?? [];
+      const atRisk = written.filter(
+        ({ type }, index) => type.endsWith("NOT NULL") && !given[index]?.type.endsWith("NOT NULL"),
+      );
+      if (atRisk.length === 0) return [];
+      const message =
+        `Rows with a null in ${atRisk.map(({ name }) => name).join(" or ")} are dropped without a trace before ` +
+        `${sink.subject}, since table.exec.sink.not-null-enforcer is DROP. Filter them in the query, or use COALESCE.`;
+      return [remark(sink, message)];
+    });
+}
+
+function ignoredClusterOptions({ clusterOptions }: Plan, { shared }: Surroundings): Remark[] {
+  return (shared ? clusterOptions : []).map((key) => ({
+    message: `${key} is read when a cluster starts, so it has no effect on this shared one. Set it in the cluster's configuration.`,
+  }));
+}
+
+/** A remark at the line of the INSERT that the node serves. */
+function remark(traced: Traced, message: string): Remark {
+  const [consumer] = traced.consumers;
+  if (consumer !== undefined) return remark(consumer, message);
+  const line = traced.table?.line;
+  return line === undefined ? { message } : { message, line };
+}

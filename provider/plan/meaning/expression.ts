@@ -1,0 +1,176 @@
+import { z } from "zod";
+import type { Plan } from "../model";
+import { fieldsOf, typeText, valueType } from "./row-type";
+import { at, parsed, Unreadable, type Column, type Filter } from "./stream";
+import { composed, qualified, term, type Term } from "./term";
+
+export const functionSchema = z.object({
+  internalName: z.string().optional(),
+  sqlKind: z.string().optional(),
+  systemName: z.string().optional(),
+  catalogName: z.string().optional(),
+  class: z.string().optional(),
+  syntax: z.string().optional(),
+});
+
+const expressionSchema = functionSchema.extend({
+  kind: z.string(),
+  type: z.unknown().optional(),
+  inputIndex: z.number().optional(),
+  alpha: z.string().optional(),
+  name: z.string().optional(),
+  expr: z.unknown().optional(),
+  operands: z.array(z.unknown()).default([]),
+  value: z.unknown().optional(),
+  sarg: z.unknown().optional(),
+});
+type Expression = z.infer<typeof expressionSchema>;
+
+const boundSchema = z.object({ value: z.unknown(), boundType: z.string() }).optional();
+const searchSchema = z.object({ ranges: z.array(z.object({ lower: boundSchema, upper: boundSchema })) });
+
+export interface Value extends Term {
+  type: string;
+}
+
+export function valueOf(json: unknown, columns: Column[], plan: Plan): Value {
+  const expression = parsed(expressionSchema, json);
+  const type = typeText(expression.type);
+  switch (expression.kind) {
+    case "INPUT_REF":
+      return at(columns, expression.inputIndex ?? -1);
+    case "PATTERN_INPUT_REF": {
+      const column = at(columns, expression.inputIndex ?? -1);
+      return { ...composed(expression.alpha, [column], ([name]) => `${expression.alpha}.${name}`), type };
+    }
+    case "LITERAL":
+      return { ...term([expression.value, expression.sarg, valueType(type)], literalText(expression)), type };
+    case "FIELD_ACCESS": {
+      const owner = parsed(expressionSchema, expression.expr);
+      if (owner.kind !== "CORREL_VARIABLE") return memberOf(valueOf(expression.expr, columns, plan), expression.name);
+      return at(
+        columns,
+        fieldsOf(owner.type).findIndex((field) => field.name === expression.name),
+      );
+    }
+    case "CALL":
+      return { ...callOf(expression, columns, plan), type };
+    default:
+      throw new Unreadable();
+  }
+}
+
+export function memberOf(row: Value, name: string | undefined): Value {
+  const type = fieldsOf(row.type).find((field) => field.name === name)?.type ?? row.type;
+  return { ...composed(["member", name], [row], ([owner]) => `${owner}.${name}`), type };
+}
+
+/** A user's function is its class and that class's bytes, whatever it is called. */
+export function functionOf(call: z.infer<typeof functionSchema>, plan: Plan): Term {
+  const builtIn = call.internalName?.replace(/^\$|\$\d+$/g, "") ?? call.sqlKind;
+  if (builtIn !== undefined) return term(call.internalName ?? builtIn, builtIn);
+  const name = call.systemName ?? /`((?:[^`]|``)*)`$/.exec(call.catalogName ?? "")?.[1] ?? call.class ?? "";
+  const classes = plan.functions.filter(
+    (known) => known.className === call.class || known.name.toLowerCase() === name.toLowerCase(),
+  );
+  const [first] = classes;
+  if (first === undefined) return term([call.systemName, call.catalogName, call.class], name);
+  const code = new Set(classes.map((known) => `${known.className} ${known.code} ${known.accumulatorType ?? ""}`));
+  // Two databases may each have a function of this name, and then only its full name tells which is meant.
+  const meaning = code.size === 1 ? [...code] : [call.catalogName, [...code].sort()];
+  return term(meaning, name, `${first.className}@${first.code.slice(0, 8)}`);
+}
+
+export function filtersOf(condition: unknown, columns: Column[], retracting: boolean, plan: Plan): Filter[] {
+  if (condition === null || condition === undefined) return [];
+  const expression = parsed(expressionSchema, condition);
+  const name = expression.kind === "CALL" ? functionOf(expression, plan).text : undefined;
+  if (name === "AND") return expression.operands.flatMap((operand) => filtersOf(operand, columns, retracting, plan));
+  const { meaning, text, detail } = valueOf(condition, columns, plan);
+  const pins = name === "=" ? expression.operands.map(constantOf).find((value) => value !== undefined) : undefined;
+  return [{ meaning, text, detail, retracting, pins }];
+}
+
+/** The value of a literal, cast or not. */
+export function constantOf(json: unknown): string | undefined {
+  const expression = expressionSchema.safeParse(json).data;
+  if (expression?.internalName?.startsWith("$CAST$")) return constantOf(expression.operands[0]);
+  return expression?.kind === "LITERAL" ? valueText(expression.value) : undefined;
+}
+
+export function timeZoneOf(plan: Plan): string {
+  return plan.config["table.local-time-zone"] ?? "default";
+}
+
+function callOf(call: Expression, columns: Column[], plan: Plan): Term {
+  const called = functionOf(call, plan);
+  const operands = call.operands.map((operand) => valueOf(operand, columns, plan));
+  const result = valueType(typeText(call.type));
+  const types = operands.map((operand) => valueType(operand.type));
+  if (called.text === "CAST" && types[0] === result && !/^VARCHAR/.test(typeText(call.type))) return at(operands, 0);
+
+  const legacyCast = called.text === "CAST" ? plan.config["table.exec.legacy-cast-behaviour"] : undefined;
+  const own = [typeText(call.type).replace(/ NOT NULL$/, ""), types, legacyCast?.toUpperCase() === "ENABLED"];
+  const value = composed(own, [called, ...operands], ([name = "", ...texts]) => callText(name, call, texts));
+  if (!readsTimeZone(called.text, types, result)) return value;
+  return { ...qualified(value, timeZoneOf(plan)), detail: `${value.detail} in time zone ${timeZoneOf(plan)}` };
+}
+
+const localClocks = /^(CURRENT_DATE|CURRENT_TIME|LOCALTIME|LOCALTIMESTAMP|FROM_UNIXTIME|UNIX_TIMESTAMP)$/;
+
+/** Whether a call goes between instants and the calendar. */
+function readsTimeZone(name: string, operands: string[], result: string): boolean {
+  const isInstant = (type: string): boolean => type.includes("LOCAL TIME ZONE");
+  const isCalendar = (type: string): boolean => !isInstant(type) && /^(STRING|CHAR|DATE|TIME)/.test(type);
+  if (localClocks.test(name)) return true;
+  if (![result, ...operands].some(isInstant)) return false;
+  if (operands.some(isCalendar) || /^(FLOOR|CEIL)/.test(name)) return true;
+  return !isInstant(result) && !result.startsWith("BOOLEAN");
+}
+
+function callText(name: string, call: Expression, operands: string[]): string {
+  if (name === "CAST") return `CAST(${operands.join()} AS ${typeText(call.type).replace(/ NOT NULL$/, "")})`;
+  if (name === "SEARCH") return operands.join(" ");
+  if (name === "OR") return `(${operands.join(" OR ")})`;
+  const nested = operands.map((text, index) => (isInfix(call.operands[index]) ? `(${text})` : text));
+  if (call.syntax === "POSTFIX") return `${nested.join()} ${name}`;
+  if (!isInfix(call)) return `${name}(${operands.join(", ")})`;
+  return (/^[-+*/%]$/.test(name) ? nested : operands).join(` ${name} `);
+}
+
+function isInfix(json: unknown): boolean {
+  const call = expressionSchema.safeParse(json).data;
+  return call?.syntax === "BINARY" || (call?.syntax === "SPECIAL" && /^\$(LIKE|-|\+)\$/.test(call.internalName ?? ""));
+}
+
+function literalText({ value, sarg, type }: Expression): string {
+  const write = (item: unknown): string =>
+    item !== null && /^(CHAR|VARCHAR|STRING|DATE|TIME)/.test(typeText(type)) ? `'${valueText(item)}'` : valueText(item);
+  const search = searchSchema.safeParse(sarg).data;
+  if (search === undefined) {
+    return /^INTERVAL (DAY|HOUR|MINUTE|SECOND)/.test(typeText(type)) ? durationText(Number(value)) : write(value);
+  }
+  const ranges = search.ranges.map(({ lower, upper }) => {
+    if (lower !== undefined && lower.value === upper?.value) return write(lower.value);
+    const from = lower && `${lower.boundType === "OPEN" ? ">" : ">="} ${write(lower.value)}`;
+    const to = upper && `${upper.boundType === "OPEN" ? "<" : "<="} ${write(upper.value)}`;
+    return [from, to].filter((bound) => bound !== undefined).join(" and ");
+  });
+  return `IN (${ranges.join(", ")})`;
+}
+
+function valueText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value ?? null);
+}
+
+const units = [
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+  ["s", 1000],
+] as const;
+
+export function durationText(milliseconds: number): string {
+  const [name, size] = units.find(([, size]) => milliseconds !== 0 && milliseconds % size === 0) ?? ["ms", 1];
+  return `${milliseconds / size} ${name}`;
+}

@@ -1,0 +1,45 @@
+import { digestOfValue } from "../../digest";
+
+/** Something a plan computes, in a form that can be compared across plans and one that can be read. */
+export interface Term {
+  /** Equal for two terms only if they give the same values. Free of names and positions that an edit may shift. */
+  meaning: string;
+  /** As the user would write it: `SUM(a)`. */
+  text: string;
+  /** Shown when two meanings differ and their texts do not: `SUM(src.a as csv field 3)`. */
+  detail: string;
+}
+
+const longestText = 300;
+
+export function term(meaning: unknown, text: string, detail = text): Term {
+  return { meaning: digestOfValue(meaning ?? null), text: shortened(text), detail: shortened(detail) };
+}
+
+/** A term whose text says all there is to it. */
+export function phrase(text: string): Term {
+  return term(text, text);
+}
+
+/** A term made of others. `own` is what it adds to their meanings. */
+export function composed(own: unknown, parts: Term[], write: (parts: string[]) => string): Term {
+  return term(
+    [own, parts.map((part) => part.meaning)],
+    write(parts.map((part) => part.text)),
+    write(parts.map((part) => part.detail)),
+  );
+}
+
+/** The same words for another meaning, such as a column once it is the right side of a join. */
+export function qualified<T extends Term>(original: T, qualifier: unknown): T {
+  return { ...original, meaning: digestOfValue([qualifier, original.meaning]) };
+}
+
+export function listed(lead: string, parts: Term[]): Term {
+  return composed(lead, parts, (texts) => `${lead} ${texts.length === 1 ? texts.join() : `(${texts.join(", ")})`}`);
+}
+
+/** Views on views double a text at each level, so it needs a bound. */
+function shortened(text: string): string {
+  return text.length > longestText ? `${text.slice(0, longestText)}…` : text;
+}

@@ -1,0 +1,26 @@
+import { z } from "zod";
+import type { Plan, PlanNode } from "../model";
+
+const statesSchema = z.array(z.object({ ttl: z.string() }));
+
+const millisecondsPer: [RegExp, number][] = [
+  [/^d/, 86_400_000],
+  [/^h/, 3_600_000],
+  [/^(m|min|minutes?)$/, 60_000],
+  [/^s/, 1000],
+];
+
+/** Of a duration as Flink writes one. A bare number is milliseconds. */
+export function millisecondsOf(duration: string | undefined): number {
+  const [, amount = "0", unit = ""] = /(\d+)\s*([a-z]*)/.exec(duration?.toLowerCase() ?? "") ?? [];
+  return Number(amount) * (millisecondsPer.find(([name]) => name.test(unit))?.[1] ?? 1);
+}
+
+export function jobTtl(plan: Plan): number {
+  return millisecondsOf(plan.config["table.exec.state.ttl"]);
+}
+
+/** One for each input, with `STATE_TTL` hints applied. */
+export function ttlsOf({ node, plan }: { node: PlanNode; plan: Plan }): number[] {
+  return statesSchema.safeParse(node.spec.state).data?.map(({ ttl }) => millisecondsOf(ttl)) ?? [jobTtl(plan)];
+}
