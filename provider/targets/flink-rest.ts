@@ -5,7 +5,7 @@ import { UserError } from "../errors";
 import { Refusal, RestClient, rootCause } from "./rest-client";
 import type { Observation, Snapshot } from "./target";
 
-const ENDED = { FINISHED: "finished", CANCELED: "cancelled", FAILED: "failed" } as const;
+export const ENDED = { FINISHED: "finished", CANCELED: "cancelled", FAILED: "failed" } as const;
 const CANCEL_TIMEOUT_MS = 4 * 60_000;
 // The job processes nothing between its savepoint and our noticing it.
 const POLL_MS = 40;
@@ -142,7 +142,7 @@ function newest(snapshots: z.infer<typeof snapshotSchema>[]): Snapshot | undefin
   return latest && path && !path.startsWith("<") ? { id: latest.id, path } : undefined;
 }
 
-async function poll<T>(timeoutMs: number, complaint: string, probe: () => Promise<T | undefined>): Promise<T> {
+export async function poll<T>(timeoutMs: number, complaint: string, probe: () => Promise<T | undefined>): Promise<T> {
   const start = Date.now();
   for (;;) {
     const result = await probe();

@@ -1,5 +1,6 @@
 import { digestOfValue } from "../digest";
 import { Once } from "../once";
+import { openKubernetes } from "./kubernetes";
 import { LocalTarget } from "./local";
 import { sessionEndpoint, SessionTarget } from "./session";
 import type { TargetSettings } from "./settings";
@@ -20,6 +21,7 @@ export function openTarget(settings: TargetSettings, context: TargetContext): Pr
 }
 
 async function create(settings: TargetSettings, { stack, flinkVersion }: TargetContext): Promise<Target> {
+  if (settings.kubernetes) return openKubernetes(settings.kubernetes);
   if (settings.session) return new SessionTarget(sessionEndpoint(settings.session), settings.session.capacityCheck);
-  return Promise.resolve(new LocalTarget(settings.local ?? {}, stack, flinkVersion));
+  return new LocalTarget(settings.local ?? {}, stack, flinkVersion);
 }

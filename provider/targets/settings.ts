@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { kubernetesSettingsSchema } from "./kubernetes/settings";
 import { localSettingsSchema } from "./local/settings";
 import { sessionSettingsSchema } from "./session/settings";
 
@@ -6,6 +7,9 @@ const targetChoiceSchema = z
   .strictObject({
     local: localSettingsSchema.optional().describe("A cluster that the provider starts on loopback."),
     session: sessionSettingsSchema.optional().describe("A running cluster, reached through its REST API."),
+    kubernetes: kubernetesSettingsSchema
+      .optional()
+      .describe("A cluster for each job, through the Flink Kubernetes Operator."),
   })
   .refine((choice) => Object.keys(choice).length === 1, "must name exactly one kind of target");
 

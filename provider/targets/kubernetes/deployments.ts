@@ -1,0 +1,108 @@
+import { UserError } from "../../errors";
+import { FlinkRest, poll } from "../flink-rest";
+import { Refusal, RestClient, Unreachable } from "../rest-client";
+import type { Launch, Observation, Run } from "../target";
+import type { KubernetesApi, Kind } from "./api";
+import { deploymentOf, JOB_ID_LABEL, secretName, secretOf } from "./manifests";
+import type { KubernetesSettings } from "./settings";
+import { type Deployment, deploymentSchema, operatorReachesJob, reportedObservation } from "./status";
+
+export const DEPLOYMENTS: Kind = { group: "flink.apache.org", version: "v1beta1", resource: "flinkdeployments" };
+export const SECRETS: Kind = { group: "", version: "v1", resource: "secrets" };
+export const SERVICES: Kind = { group: "", version: "v1", resource: "services" };
+
+// The operator itself waits up to five minutes for a cluster's pods to go.
+const DELETION_TIMEOUT_MS = 6 * 60_000;
+
+/** The FlinkDeployments of one namespace, each of which holds one run. */
+export class Deployments {
+  constructor(
+    readonly api: KubernetesApi,
+    private readonly restUrl: string | undefined,
+  ) {}
+
+  async list(selector?: Record<string, string>): Promise<Deployment[]> {
+    const deployments = await this.api.list(DEPLOYMENTS, deploymentSchema, selector);
+    if (deployments !== undefined) return deployments;
+    throw new UserError(
+      `Kubernetes at ${this.api.access.server} does not know FlinkDeployments. Install the Flink Kubernetes Operator.`,
+    );
+  }
+
+  /** A deployment that others made has no label, so it is found by the id that the operator reports. */
+  async find({ jobId }: Run): Promise<Deployment | undefined> {
+    const [ours] = await this.list({ labelSelector: `${JOB_ID_LABEL}=${jobId}` });
+    if (ours !== undefined) return ours;
+    const others = await this.list({ labelSelector: `!${JOB_ID_LABEL}` });
+    const matches = others.filter((deployment) => jobIdOf(deployment) === jobId);
+    if (matches.length <= 1) return matches[0];
+    const names = matches.map(({ metadata }) => metadata.name).join(" and ");
+    throw new UserError(`The FlinkDeployments ${names} share the job id ${jobId}. Restart one of them under another.`);
+  }
+
+  /** False if another deployment has the name. */
+  async create(
+    launch: Launch,
+    restoreFrom: string | undefined,
+    settings: KubernetesSettings,
+    dryRun = false,
+  ): Promise<boolean> {
+    const deployment = deploymentOf(launch, restoreFrom, settings);
+    const secret = secretOf(launch);
+    // First, since the operator takes a pod that waits for a volume for a failure.
+    if (secret !== undefined) await this.api.create(SECRETS, secret, { dryRun });
+    return this.api.create(DEPLOYMENTS, deployment, { dryRun });
+  }
+
+  /** Returns when the operator has removed the pods and their high-availability data. It leaves checkpoints alone. */
+  async remove(run: Run): Promise<void> {
+    const deployment = await this.find(run);
+    if (deployment !== undefined) {
+      const { name, uid } = deployment.metadata;
+      await this.api.delete(DEPLOYMENTS, name, uid);
+      await poll(DELETION_TIMEOUT_MS, `The operator did not remove the FlinkDeployment ${name}`, async () => {
+        const named = await this.list({ fieldSelector: `metadata.name=${name}` });
+        return named.every(({ metadata }) => metadata.uid !== uid) || undefined;
+      });
+    }
+    await this.api.delete(SECRETS, secretName(run));
+  }
+
+  /** Flink's own word where it can be had, since the operator's lags by seconds and knows no checkpoints. */
+  async observe(deployment: Deployment, jobId: string): Promise<Observation> {
+    const direct = await this.ifAnswering(deployment, (flink) => flink.observe(jobId));
+    return direct === undefined || direct.status === "absent" ? reportedObservation(deployment) : direct;
+  }
+
+  /** `undefined` while the JobManager is down. */
+  async ifAnswering<T>(deployment: Deployment, call: (flink: FlinkRest) => Promise<T>): Promise<T | undefined> {
+    if ((deployment.status.jobManagerDeploymentStatus ?? "MISSING") === "MISSING") return undefined;
+    try {
+      return await call(await this.flink(deployment));
+    } catch (error) {
+      const noService = error instanceof Refusal && error.status === 404 && error.trace === "";
+      if (!(error instanceof Unreachable || noService)) throw error;
+      const [now] = await this.list({ fieldSelector: `metadata.name=${deployment.metadata.name}` });
+      if (now === undefined || !operatorReachesJob(now)) return undefined;
+      throw new Unreachable(
+        `${error.message} The operator does reach it: if the way from here is closed, set the target's 'restUrl'.`,
+      );
+    }
+  }
+
+  async flink({ metadata: { name } }: Deployment): Promise<FlinkRest> {
+    const { server, namespace } = this.api.access;
+    if (this.restUrl !== undefined) {
+      const url = this.restUrl.replaceAll("{name}", name).replaceAll("{namespace}", namespace).replace(/\/+$/, "");
+      const { origin, pathname } = new URL(url);
+      return new FlinkRest(new RestClient({ url, name: (origin + pathname).replace(/\/$/, "") }));
+    }
+    const url = `${server}${this.api.pathOf(SERVICES)}/${name}-rest:rest/proxy`;
+    return new FlinkRest(new RestClient({ url, name: url, ...(await this.api.access.credentials()) }));
+  }
+}
+
+/** `undefined` for a session cluster. */
+export function jobIdOf({ metadata, status }: Deployment): string | undefined {
+  return metadata.labels[JOB_ID_LABEL] ?? status.jobStatus?.jobId;
+}

@@ -1,0 +1,106 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import { openKubernetes } from "../../../provider/targets/kubernetes";
+import { startKubernetes, type TestKubernetes } from "../../support/kubernetes";
+import { crdFolder } from "../../support/kubernetes/api-server";
+import { paperLaunch } from "../../support/kubernetes/launch";
+import { temporaryFolder } from "../../support/processes";
+import { eventually, freePort } from "../../support/wait";
+
+describe("the kubernetes target on a real API server", () => {
+  let cluster: TestKubernetes;
+  before(async () => (cluster = await startKubernetes()));
+  after(() => cluster.stop());
+
+  // No pod starts from this image.
+  const open = (settings = {}) => openKubernetes({ ...cluster.settings, image: "shop/missing:1", ...settings });
+  const secrets = async () => (await cluster.api.admin.get("/api/v1/namespaces/jobs/secrets")).data.items;
+  const assertEmpty = async () => assert.deepEqual([await cluster.operator.deployments(), await secrets()], [[], []]);
+
+  it("takes its cluster and namespace from KUBECONFIG and a context", async () => {
+    const file = path.join(temporaryFolder("kubeconfig"), "config");
+    writeFileSync(file, cluster.api.kubeconfig("job").replace("user: reader", "user: reader\n      namespace: jobs"));
+    const before = process.env.KUBECONFIG;
+    process.env.KUBECONFIG = file;
+    try {
+      const target = await openKubernetes({ context: "reader" });
+      assert.equal(target.location, `${cluster.api.url}/namespaces/jobs`);
+      assert.deepEqual(await target.observe(paperLaunch()), { status: "absent" });
+      await assert.rejects(openKubernetes({ kubeconfig: file, context: "prod" }), /no context 'prod'.*admin, deployer/);
+    } finally {
+      if (before === undefined) delete process.env.KUBECONFIG;
+      else process.env.KUBECONFIG = before;
+    }
+  });
+
+  it("does not quote a broken kubeconfig", async () => {
+    const error = await openKubernetes({ kubeconfig: "token: hunter2\n  users: [" }).catch((error) => error);
+    assert.match(error.message, /^Cannot read the kubeconfig: /);
+    assert.doesNotMatch(error.message, /hunter2/);
+  });
+
+  it("takes neither silence nor a refusal for an absent job", async () => {
+    const silent = await open({
+      kubeconfig: cluster.api.kubeconfig("deployer", `https://127.0.0.1:${await freePort()}`),
+    });
+    await assert.rejects(silent.observe(paperLaunch()), /Cannot reach Kubernetes at https:\/\/127.0.0.1/);
+    await assert.rejects((await open({ namespace: "default" })).observe(paperLaunch()), /forbidden/);
+  });
+
+  it("names every missing permission before it changes anything", async () => {
+    await assert.rejects(
+      (await open({ context: "reader" })).prepare(paperLaunch(), {}),
+      /Grant: create flinkdeployments, delete flinkdeployments, create secrets, .*patch services\/proxy/,
+    );
+  });
+
+  it("writes every setting in a form that strict validation takes, and a dry run leaves nothing", async () => {
+    const podTemplate = { spec: { nodeSelector: { pool: "flink" } } };
+    const ingress = { template: "{{name}}.flink.example.com" };
+    const target = await open({
+      podTemplate,
+      ingress,
+      logConfiguration: { "log4j-console.properties": "" },
+      trial: false,
+    });
+    for (const flinkVersion of ["1.20.3", "2.2.0"]) {
+      await target.prepare(paperLaunch({ flinkVersion, secrets: { a: "b" } }), { restoreFrom: "s3://lake/savepoint" });
+    }
+    await assertEmpty();
+  });
+
+  if (crdFolder) {
+    it("refuses a misspelt field, and a Flink version that the operator does not know", async () => {
+      const misspelt = await open({ podTemplate: { spec: { nodeSelecter: {} } } });
+      await assert.rejects(misspelt.prepare(paperLaunch(), {}), /unknown field "spec.podTemplate.spec.nodeSelecter"/);
+      await assert.rejects(
+        (await open()).prepare(paperLaunch({ flinkVersion: "2.9.0" }), {}),
+        /Unsupported value: "v2_9"/,
+      );
+    });
+  }
+
+  it("finds in the trial that the image cannot be pulled, and clears the trial away", async () => {
+    await assert.rejects(
+      (await open()).prepare(paperLaunch({ secrets: { a: "b" } }), {}),
+      /Failed to pull shop\/missing:1/,
+    );
+    await assertEmpty();
+  });
+
+  it("keeps one deployment to a job and to a name, and cancels one that never came up", async () => {
+    const target = await open({ name: "orders" });
+    const first = paperLaunch({ secrets: { a: "b" } });
+    await Promise.all([target.start(first, undefined), target.start(first, undefined)]);
+    await eventually("the report", async () => (await target.observe(first)).status === "restarting");
+
+    await assert.rejects(target.start(paperLaunch(), undefined), /orders in .* runs a copy of 'shop\/prod\/orders'/);
+    await assert.rejects((await open()).start(paperLaunch(), undefined), /runs a copy/);
+    await assert.rejects(target.start(paperLaunch({ jobKey: "shop/prod/other" }), undefined), /belongs to another job/);
+    assert.equal((await cluster.operator.deployments()).length, 1);
+
+    await target.cancel(first);
+    await assertEmpty();
+  });
+});
