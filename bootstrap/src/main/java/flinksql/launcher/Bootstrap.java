@@ -1,0 +1,142 @@
+package flinksql.launcher;
+
+import flinksql.job.CompiledJob;
+import flinksql.job.Dependencies;
+import flinksql.job.JobAnswers;
+import flinksql.launcher.Arguments.Option;
+import flinksql.script.JobRequest;
+import flinksql.script.LoadedScript;
+import flinksql.script.Mode;
+import flinksql.submit.Deployment;
+import flinksql.submit.LaunchException;
+import flinksql.submit.Submission;
+import java.net.URLClassLoader;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.StateRecoveryOptions;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.TemporaryClassLoaderContext;
+
+/** The program that Flink runs: for people under {@code flink run}, and for the provider. */
+public final class Bootstrap {
+  private final Arguments arguments;
+  private final Configuration flinkOptions;
+  private final ObjectNode json;
+  private final JobRequest request;
+
+  private Bootstrap(Arguments arguments) {
+    this.arguments = arguments;
+    flinkOptions = new Configuration((Configuration) StreamExecutionEnvironment.getExecutionEnvironment().getConfiguration());
+    json = LaunchRequest.read(arguments, flinkOptions);
+    request = JobRequest.fromJson(json);
+  }
+
+  public static void main(String[] words) throws Exception {
+    Arguments arguments = new Arguments(words);
+    if (arguments.has(Option.HELP)) {
+      print(Arguments.usage());
+    } else {
+      new Bootstrap(arguments).run();
+    }
+  }
+
+  private void run() throws Exception {
+    try (URLClassLoader loader = Dependencies.load(request.dependencies(), flinkOptions);
+        TemporaryClassLoaderContext context = TemporaryClassLoaderContext.of(loader)) {
+      if (arguments.has(Option.DEPLOYMENT)) {
+        deploy(loader);
+      } else {
+        launch(loader);
+      }
+    }
+  }
+
+  private void deploy(URLClassLoader loader) throws Exception {
+    boolean dryRun = arguments.has(Option.DRY_RUN) || arguments.has(Option.TRIAL);
+    try (LoadedScript script = load(Mode.DEPLOYED, loader)) {
+      CompiledJob job = compile(script);
+      new Deployment(job, json).restoreFrom(flinkOptions.get(StateRecoveryOptions.SAVEPOINT_PATH), arguments.all(Option.MAY_DROP), arguments.has(Option.ADOPT), dryRun);
+      if (dryRun) {
+        Submission.rehearse(job);
+        if (arguments.has(Option.TRIAL)) {
+          throw new LaunchException("trial passed");
+        }
+        print("The deployment is ready to start.\n");
+      } else {
+        Submission.submit(job, List.of(loader.getURLs()), false);
+      }
+    }
+  }
+
+  /** No statement changes an external catalog before the whole script has proved valid. */
+  private void launch(URLClassLoader loader) throws Exception {
+    try (LoadedScript script = load(Mode.PREVIEW, loader)) {
+      boolean printsJob = arguments.has(Option.COMPILE) || arguments.has(Option.INIT_RESOURCE);
+      CompiledJob job = printsJob ? compileAlone(script) : compileIfAny(script);
+      script.findings().list().forEach(System.err::println);
+      if (printsJob || arguments.has(Option.VALIDATE)) {
+        inspect(job);
+        return;
+      }
+      if (job != null && script.catalogChanges().isEmpty() && !script.readsLiveCatalog()) {
+        Submission.submit(job, List.of(loader.getURLs()), true);
+        return;
+      }
+    }
+    try (LoadedScript script = load(Mode.APPLY, loader)) {
+      CompiledJob job = compileIfAny(script);
+      if (job != null) {
+        Submission.submit(job, List.of(loader.getURLs()), true);
+      }
+    }
+  }
+
+  private void inspect(CompiledJob job) throws Exception {
+    if (arguments.has(Option.INIT_RESOURCE)) {
+      print(JobAnswers.templateOf(job));
+    } else if (arguments.has(Option.COMPILE)) {
+      print(JobAnswers.pretty(job.description().asCompiledPlan()));
+    } else {
+      if (job != null) {
+        Submission.rehearse(job);
+      }
+      print(request.script().name() + " is valid.\n");
+    }
+  }
+
+  /** Null for a valid script that writes to no table. */
+  private CompiledJob compileIfAny(LoadedScript script) {
+    return script.writes().isEmpty() && !script.findings().hasErrors() ? null : compileAlone(script);
+  }
+
+  private CompiledJob compileAlone(LoadedScript script) {
+    CompiledJob job = compile(script);
+    job.assignUids(job.sizing()::launcherUidOf);
+    return job;
+  }
+
+  private CompiledJob compile(LoadedScript script) {
+    return CompiledJob.compile(script, request).orElseThrow(() -> LaunchException.of(script.findings()));
+  }
+
+  private LoadedScript load(Mode mode, ClassLoader loader) {
+    return LoadedScript.load(request, mode, loader, Bootstrap::environmentWithoutSecrets);
+  }
+
+  /** The environment's options become the job's, which Flink stores and shows. */
+  private static StreamExecutionEnvironment environmentWithoutSecrets(Configuration jobOptions) {
+    StreamExecutionEnvironment environment = StreamExecutionEnvironment.getExecutionEnvironment(jobOptions);
+    Configuration options = (Configuration) environment.getConfiguration();
+    options.keySet().stream().filter(key -> key.startsWith(LaunchRequest.SECRET_PREFIX)).forEach(options::removeKey);
+    return environment;
+  }
+
+  /** As UTF-8 under any locale, since the output is saved as a file. */
+  private static void print(String text) {
+    byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+    System.out.write(bytes, 0, bytes.length);
+    System.out.flush();
+  }
+}

@@ -1,0 +1,84 @@
+package flinksql.submit;
+
+import flinksql.plan.Operator;
+import flinksql.plan.OperatorGraph;
+import flinksql.reflection.FlinkInternals;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.runtime.checkpoint.OperatorState;
+import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.streaming.api.graph.StreamEdge;
+import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
+import org.apache.flink.streaming.api.graph.StreamingJobGraphGenerator;
+
+/** Finds out before submission what Flink would refuse, or silently drop, as it restores. */
+final class RestoreCheck {
+  private final OperatorGraph graph;
+  private final Savepoint savepoint;
+  private final Map<Operator, OperatorID> ids;
+
+  RestoreCheck(OperatorGraph graph, Savepoint savepoint) {
+    this.graph = graph;
+    this.savepoint = savepoint;
+    ids = stateIdsOf(graph);
+  }
+
+  /** What Flink files each operator's state under, given the uids that the graph has now. */
+  static Map<Operator, OperatorID> stateIdsOf(OperatorGraph graph) {
+    Map<Integer, byte[]> hashes = new StreamGraphHasherV2().traverseStreamGraphAndGenerateHashes(graph.streamGraph());
+    Map<Operator, OperatorID> ids = new LinkedHashMap<>();
+    graph.operators().forEach(operator -> ids.put(operator, new OperatorID(hashes.get(operator.streamNode().getId()))));
+    return ids;
+  }
+
+  /** Tells whether state is left behind. Flink can only allow that for a whole job. */
+  boolean requireOnlyDropped(List<String> approvedUids) {
+    Set<OperatorID> unclaimed = savepoint.idsWithState();
+    unclaimed.removeAll(ids.values());
+    boolean drops = !unclaimed.isEmpty();
+    approvedUids.stream().map(FlinkInternals.uidHasher()).forEach(unclaimed::remove);
+    if (!unclaimed.isEmpty()) {
+      throw new LaunchException(
+          String.format("%s holds state that no operator of this job takes, and whose loss was not approved (operator ids %s). "
+              + "It may come from another job, or from another version of this one.", savepoint.path, unclaimed));
+    }
+    return drops;
+  }
+
+  /** State is split into as many key groups as the maximum parallelism, which a chain shares. */
+  void requireFittingParallelism() {
+    Map<Operator, Operator> firstWithStateInChain = new HashMap<>();
+    ids.forEach((operator, id) -> {
+      OperatorState state = savepoint.states().get(id);
+      if (state == null) {
+        return;
+      }
+      int saved = state.getMaxParallelism();
+      Operator head = chainHeadOf(operator);
+      if (head.maxParallelism() > 0 && head.maxParallelism() != saved) {
+        throw misfit(operator, saved, "would now run with " + head.maxParallelism() + ". Set pipeline.max-parallelism to " + saved);
+      }
+      if (operator.parallelism() > saved) {
+        throw misfit(operator, saved, "cannot run as " + operator.parallelism() + " tasks. Lower its parallelism");
+      }
+      Operator other = Savepoint.holdsState(state) ? firstWithStateInChain.putIfAbsent(head, operator) : null;
+      if (other != null && savepoint.states().get(ids.get(other)).getMaxParallelism() != saved) {
+        throw misfit(operator, saved, "would now be chained to " + other.name() + ", which had another. Give it the chain strategy HEAD");
+      }
+    });
+  }
+
+  private Operator chainHeadOf(Operator operator) {
+    List<StreamEdge> inputs = operator.streamNode().getInEdges();
+    boolean chained = inputs.size() == 1 && StreamingJobGraphGenerator.isChainable(inputs.get(0), graph.streamGraph());
+    return chained ? chainHeadOf(graph.sourceOf(inputs.get(0))) : operator;
+  }
+
+  private LaunchException misfit(Operator operator, int saved, String consequence) {
+    return new LaunchException(
+        operator.name() + " has a maximum parallelism of " + saved + " in " + savepoint.path + ", and " + consequence + ".");
+  }
+}
