@@ -56,3 +56,11 @@ if (only !== "jar" && isStale(entryPoint, ["sdk", "provider", "tsconfig.json"]))
     "null",
   );
 }
+
+// As npm does for an installed package, so that `npx flinksql` works in the checkout and its examples.
+const command = at("dist", "provider", "hosts", "cli", "main.js");
+if (fs.existsSync(command)) {
+  fs.chmodSync(command, 0o755);
+  const link = at("node_modules", ".bin", "flinksql");
+  if (!fs.existsSync(link)) fs.symlinkSync(path.relative(path.dirname(link), command), link);
+}

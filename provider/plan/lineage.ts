@@ -6,6 +6,7 @@ export interface Dataset {
   id: string;
   /** For people: `topic orders`. */
   name: string;
+  topic?: { brokers: string[]; name: string; isPattern: boolean };
 }
 
 const withoutDataset = new Set(["print", "blackhole", "datagen", "faker"]);
@@ -28,10 +29,14 @@ export function datasetsOfTable(table: TableUse): Dataset[] {
   if (connector === undefined) return [catalogTable(table)];
   if (withoutDataset.has(connector)) return [];
   if (isKafka(table)) {
-    const cluster = brokersOf(table).join();
+    const brokers = brokersOf(table);
     const pattern = options["topic-pattern"];
-    if (pattern !== undefined) return [{ id: `kafka:${cluster}/~${pattern}`, name: `topics matching ${pattern}` }];
-    return listOf(options.topic).map((topic) => ({ id: `kafka:${cluster}/${topic}`, name: `topic ${topic}` }));
+    const isPattern = pattern !== undefined;
+    return (isPattern ? [pattern] : listOf(options.topic)).map((name) => ({
+      id: `kafka:${brokers.join()}/${isPattern ? "~" : ""}${name}`,
+      name: `${isPattern ? "topics matching" : "topic"} ${name}`,
+      topic: { brokers, name, isPattern },
+    }));
   }
   if (options.path !== undefined) {
     const path = plainPath(options.path);
@@ -47,6 +52,28 @@ export function datasetsOfTable(table: TableUse): Dataset[] {
     .map(([key, value]) => `${key}=${plainUrl(value)}`);
   const name = `${connector} ${location.length > 0 ? location.join(" ") : table.path.join(".")}`;
   return [{ id: name, name }];
+}
+
+/** Whether what is written to one dataset reaches a reader of the other. */
+export function feeds(written: Dataset, read: Dataset): boolean {
+  if (written.id === read.id) return true;
+  if (written.topic && read.topic) {
+    // Each job may list other brokers of one cluster.
+    const { brokers, name, isPattern } = read.topic;
+    const named = isPattern ? matchesWhole(name, written.topic.name) : name === written.topic.name;
+    return named && written.topic.brokers.some((broker) => brokers.includes(broker));
+  }
+  const isBelow = (inner: Dataset, outer: Dataset): boolean => inner.id.startsWith(`${outer.id}/`);
+  return written.id.startsWith("path:") && (isBelow(written, read) || isBelow(read, written));
+}
+
+function matchesWhole(javaPattern: string, text: string): boolean {
+  try {
+    return new RegExp(`^(?:${javaPattern})$`).test(text);
+  } catch {
+    // Java knows a few constructs that JavaScript does not.
+    return false;
+  }
 }
 
 export function isKafka({ options }: TableUse): boolean {

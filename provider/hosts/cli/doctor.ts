@@ -1,0 +1,107 @@
+import { execFile } from "node:child_process";
+import fs from "node:fs/promises";
+import { promisify } from "node:util";
+import { messageOf } from "../../errors";
+import { cacheFolder, dataFolder } from "../../folders";
+import { bootstrapJar, chooseFlink } from "../../planner/flink";
+import { javaProgram } from "../../planner/java";
+import { alignColumns } from "../../review/columns";
+import type { Options, Outcome } from "./outcome";
+
+interface Check {
+  name: string;
+  /** Gives what it found, or throws what is wrong. */
+  probe(): string | Promise<string>;
+  advice: string;
+  /** The machine can do without it. */
+  optional?: boolean;
+}
+
+export async function run(_operands: string[], options: Options): Promise<Outcome> {
+  const checks = await Promise.all(checksFor(options).map(perform));
+  const ok = checks.every(({ status }) => status !== "missing");
+  const rows = checks.flatMap(({ status, name, found, advice }) => [
+    [status, name, found],
+    ...(advice ? [["", "", advice]] : []),
+  ]);
+  return { ok, json: { ok, checks }, text: alignColumns(rows).join("\n") };
+}
+
+async function perform(check: Check): Promise<{ name: string; status: string; found: string; advice?: string }> {
+  const { name, advice, optional } = check;
+  try {
+    return { name, status: "ok", found: await check.probe() };
+  } catch (error) {
+    return { name, status: optional ? "optional" : "missing", found: messageOf(error), advice };
+  }
+}
+
+function checksFor({ flinkVersion, dependency = [] }: Options): Check[] {
+  const needsMaven = !process.env.FLINK_HOME || dependency.some((each) => each.startsWith("maven:"));
+  return [
+    {
+      name: "Node.js",
+      probe: () => atLeast(process.versions.node, "20.19"),
+      advice: "Install Node.js 20.19 or later: https://nodejs.org/en/download",
+    },
+    {
+      name: "Java",
+      probe: () => versionOf(javaProgram(), "-version", /version "([\d.]+)/, "11"),
+      advice: "Install Java 17 (https://adoptium.net), and put it on PATH or set JAVA_HOME.",
+    },
+    {
+      name: "Maven",
+      probe: () => versionOf("mvn", "--version", /Apache Maven ([\d.]+)/, "3.6.3"),
+      advice: "It fetches Flink and maven: dependencies. Install it: https://maven.apache.org/install.html",
+      optional: !needsMaven,
+    },
+    {
+      name: "Pulumi",
+      probe: () => versionOf("pulumi", "version", /v?(\d[\d.]+)/, "3"),
+      advice: "Deploys need it; flinksql does not. Install it: https://www.pulumi.com/docs/install/",
+    },
+    {
+      name: "Flink",
+      probe() {
+        const { version, home } = chooseFlink(flinkVersion);
+        return `${version}, ${home === undefined ? "from Maven" : `in ${home}`}`;
+      },
+      advice: "Without FLINK_HOME and --flink-version, Maven fetches the default version.",
+    },
+    {
+      name: "Bootstrap jar",
+      probe: () => fs.access(bootstrapJar()).then(bootstrapJar),
+      advice: "Install the package again or, in a checkout, run `npm run build`.",
+    },
+    {
+      name: "Cache",
+      probe: () => writable(cacheFolder()),
+      advice: "Set FLINKSQL_CACHE_DIR to a folder you can write.",
+    },
+    { name: "Data", probe: () => writable(dataFolder()), advice: "Set FLINKSQL_DATA_DIR to a folder you can write." },
+  ];
+}
+
+async function versionOf(program: string, flag: string, pattern: RegExp, minimum: string): Promise<string> {
+  const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
+  const { stdout, stderr } = await promisify(execFile)(program, [flag], { env, timeout: 60_000 }).catch(
+    (error: NodeJS.ErrnoException) => {
+      throw error.code === "ENOENT" ? new Error(`${program} was not found`) : error;
+    },
+  );
+  const version = pattern.exec(stdout + stderr)?.[1];
+  if (version === undefined) throw new Error(`${program} ${flag} names no version`);
+  return atLeast(version, minimum);
+}
+
+function atLeast(version: string, minimum: string): string {
+  if (version.localeCompare(minimum, "en", { numeric: true }) < 0)
+    throw new Error(`${version} is older than ${minimum}`);
+  return version;
+}
+
+async function writable(folder: string): Promise<string> {
+  await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+  await fs.access(folder, fs.constants.W_OK);
+  return folder;
+}

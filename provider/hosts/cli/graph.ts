@@ -1,0 +1,48 @@
+import { UserError } from "../../errors";
+import { isError, type Finding } from "../../plan/finding";
+import { datasetsOf } from "../../plan/lineage";
+import { diffPlans } from "../../plan/outline";
+import type { Drawing } from "../../review/drawing";
+import { drawingOfJob } from "../../review/job-drawing";
+import { drawingOfLineage } from "../../review/lineage-drawing";
+import { drawMermaid } from "../../review/mermaid";
+import { drawSvg } from "../../review/svg";
+import { drawText } from "../../review/text";
+import type { Flows } from "../../warehouse/order";
+import { judgeEdit } from "./edit";
+import { refused, type Options, type Outcome } from "./outcome";
+import { distinct, isFolder, planScript, scriptsAt } from "./requests";
+
+const FORMATS = { text: drawText, mermaid: drawMermaid, svg: drawSvg };
+
+export async function run([location = "", edited]: string[], options: Options): Promise<Outcome> {
+  const drawing = await (edited !== undefined
+    ? drawEdit(location, edited, options)
+    : isFolder(location)
+      ? drawLineage(location, options)
+      : drawJob(location, options));
+  if (Array.isArray(drawing)) return refused(drawing);
+  return { ok: true, json: drawing, text: FORMATS[options.format ?? "text"](drawing) };
+}
+
+async function drawJob(file: string, options: Options): Promise<Drawing | Finding[]> {
+  const { plan, findings } = await planScript({ name: file, file }, options);
+  return plan ? drawingOfJob(file, diffPlans(undefined, plan)) : findings;
+}
+
+async function drawEdit(oldFile: string, newFile: string, options: Options): Promise<Drawing | Finding[]> {
+  if (isFolder(oldFile) || isFolder(newFile)) throw new UserError("Give one folder, or one or two scripts.");
+  const edit = await judgeEdit(oldFile, newFile, options);
+  return Array.isArray(edit) ? edit : drawingOfJob(`${oldFile} to ${newFile}`, edit.diff, edit.comparison.verdicts);
+}
+
+async function drawLineage(folder: string, options: Options): Promise<Drawing | Finding[]> {
+  const jobs: Flows[] = [];
+  const errors: Finding[] = [];
+  for (const script of scriptsAt(folder)) {
+    const { plan, findings } = await planScript(script, options);
+    if (plan) jobs.push({ name: script.name, ...datasetsOf(plan) });
+    errors.push(...findings.filter(isError));
+  }
+  return errors.length > 0 ? distinct(errors) : drawingOfLineage(folder, jobs);
+}

@@ -1,0 +1,69 @@
+import { statSync } from "node:fs";
+import { resolveDependencies } from "../../bundle/dependencies";
+import { readSource } from "../../bundle/sources";
+import type { UserError } from "../../errors";
+import { Once } from "../../once";
+import type { Finding } from "../../plan/finding";
+import { openPlanner } from "../../planner";
+import type { Answer, PlanRequest, SourceText } from "../../planner/protocol";
+import { findScripts, type ScriptFile } from "../../warehouse/folder";
+import type { Options } from "./outcome";
+
+const SECRET = /\$\{secret:([^}]+)\}/g;
+
+const catalogs = new Once<SourceText>();
+
+export function isFolder(location: string): boolean {
+  return statSync(location, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+/** A folder is read as a warehouse reads it, so its scripts come with the resources files beside them. */
+export function scriptsAt(location: string): ScriptFile[] {
+  return isFolder(location) ? findScripts(location) : [{ name: location, file: location }];
+}
+
+export async function requestFor(file: string, options: Options): Promise<PlanRequest> {
+  const { catalog: catalogFile, resources, dependency = [], var: variables = {}, config = {} } = options;
+  const script = await readSource(file);
+  const catalog =
+    catalogFile === undefined ? undefined : await catalogs.get(catalogFile, () => readSource(catalogFile));
+  return {
+    script,
+    catalog,
+    resources: resources === undefined ? undefined : await readSource(resources),
+    dependencies: await resolveDependencies(dependency),
+    variables,
+    secrets: secretsIn([script.text, catalog?.text ?? "", ...Object.values(config)]),
+    config,
+  };
+}
+
+/** Only a live catalog needs a secret's value in order to plan. It comes from the environment, never an argument. */
+function secretsIn(texts: string[]): Record<string, string | null> {
+  const names = texts.flatMap((text) => [...text.matchAll(SECRET)].map(([, name = ""]) => name));
+  return Object.fromEntries(names.map((name) => [name, process.env[`FLINKSQL_SECRET_${name}`] ?? null]));
+}
+
+/** A script that cannot be read is one more finding, so that the others are still checked. */
+export async function planScript({ file, resources }: ScriptFile, options: Options): Promise<Answer<"plan">> {
+  const unreadable = await readSource(file).then(
+    () => undefined,
+    (error: UserError) => error.message,
+  );
+  if (unreadable !== undefined) {
+    return { findings: placed([{ severity: "error", code: "unreadable-file", message: unreadable }], file) };
+  }
+  const request = await requestFor(file, { ...options, resources: options.resources ?? resources });
+  const answer = await openPlanner(options.flinkVersion).ask("plan", request);
+  return { ...answer, findings: placed(answer.findings, file) };
+}
+
+/** Editors want a file, a line and a column on every line. */
+export function placed(findings: Finding[], script: string): Finding[] {
+  return findings.map(({ file = script, line = 1, column = 1, ...finding }) => ({ file, line, column, ...finding }));
+}
+
+/** A fault in the catalog is found once for each script that meets it. */
+export function distinct(findings: Finding[]): Finding[] {
+  return [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
+}
