@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
 import { isError } from "../plan/finding";
 import { cacheKey, readCached, writeCached } from "./cache";
-import { bootstrapJar, chooseFlink, flinkClassPath, type Flink } from "./flink";
-import { PlannerProcess } from "./process";
+import { chooseFlink, type Flink } from "./flink";
+import type { PlannerProcess } from "./process";
 import { answerSchemas, type Answer, type Operation, type Planner, type Requests } from "./protocol";
+import { startPlanner } from "./startup";
 
 const DEFAULT_TIMEOUT_SECONDS = 180;
 const CACHED_OPERATIONS: Operation[] = ["plan", "checkCatalog", "checkResources"];
@@ -38,7 +39,7 @@ class CachingPlanner implements Planner {
   }
 
   private async send(operation: Operation, request: unknown): Promise<unknown> {
-    if (!this.jvm?.alive) this.jvm = new PlannerProcess([...(await flinkClassPath(this.flink)), bootstrapJar()]);
+    if (!this.jvm?.alive) this.jvm = await startPlanner(this.flink);
     return this.jvm.send(operation, request, Number(process.env.FLINKSQL_PLANNER_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS);
   }
 }

@@ -5,7 +5,17 @@ import { z } from "zod";
 import { UserError } from "../errors";
 import { javaMissing, javaOptions, javaProgram } from "./java";
 
-const JVM_OPTIONS = ["-Xmx1g", "-Xss8m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError"];
+// A planner lives for seconds and does one thing at a time, so the quick compiler and the plain collector serve it best.
+const JVM_OPTIONS = [
+  "-Xms256m",
+  "-Xmx1g",
+  "-Xss8m",
+  "-XX:TieredStopAtLevel=1",
+  "-XX:ReservedCodeCacheSize=128m",
+  "-XX:+UseSerialGC",
+  "-XX:-UsePerfData",
+  "-XX:+ExitOnOutOfMemoryError",
+];
 
 const replySchema = z.object({ answer: z.unknown().optional(), crash: z.string().optional() });
 
@@ -17,8 +27,9 @@ export class PlannerProcess {
   private requests = 0;
   alive = true;
 
-  constructor(classPath: string[]) {
-    this.child = spawn(javaProgram(), [...JVM_OPTIONS, ...javaOptions(classPath), "flinksql.server.PlannerServer"]);
+  constructor(classPath: string[], moreOptions: string[] = []) {
+    const options = [...JVM_OPTIONS, ...moreOptions, ...javaOptions(classPath)];
+    this.child = spawn(javaProgram(), [...options, "flinksql.server.PlannerServer"]);
     this.child.on("error", (error) => this.end(javaMissing(error)));
     this.child.on("close", (code, signal) => {
       this.end(

@@ -4,6 +4,7 @@ import flinksql.plan.Operator;
 import flinksql.plan.OperatorGraph;
 import flinksql.plan.OptimizedPlan;
 import flinksql.plan.PlanDescription;
+import flinksql.plan.ScratchOutput;
 import flinksql.plan.TemporaryOptions;
 import flinksql.reflection.FlinkInternals;
 import flinksql.resources.ResourcesFile;
@@ -25,7 +26,7 @@ public final class CompiledJob {
   private final Sizing sizing;
   private PlanDescription description;
 
-  private CompiledJob(LoadedScript script, ResourcesFile resources, Map<String, String> bindings) {
+  private CompiledJob(LoadedScript script, ResourcesFile resources, Map<String, String> bindings, boolean willRun) {
     this.script = script;
     this.resources = resources;
     FlinkInternals.useClassLoader(script.environment(), classLoader());
@@ -34,14 +35,28 @@ public final class CompiledJob {
     }
     script.environment().configure(script.tableEnvironment().getConfig().getConfiguration(), classLoader());
     // The uids of a compiled plan tell each operator's part in its node.
-    try (TemporaryOptions withUids = new TemporaryOptions(script, Map.of(ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION.key(), "ALWAYS"))) {
-      graph = new OperatorGraph(new OptimizedPlan(script));
+    try (TemporaryOptions withUids = new TemporaryOptions(script, Map.of(ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION.key(), "ALWAYS"));
+        ScratchOutput scratch = new ScratchOutput()) {
+      OptimizedPlan plan = new OptimizedPlan(script);
+      if (!willRun) {
+        scratch.redirect(plan);
+      }
+      graph = new OperatorGraph(plan);
     }
     sizing = new Sizing(graph, resources, bindings, script.findings());
   }
 
-  /** Empty if the script's findings hold an error, then or now. */
+  /** A job to submit. Empty if the script's findings hold an error, then or now. */
   public static Optional<CompiledJob> compile(LoadedScript script, JobRequest request) {
+    return compile(script, request, true);
+  }
+
+  /** Likewise, but a job only to look at, for which nothing is prepared where it writes. */
+  public static Optional<CompiledJob> preview(LoadedScript script, JobRequest request) {
+    return compile(script, request, false);
+  }
+
+  private static Optional<CompiledJob> compile(LoadedScript script, JobRequest request, boolean willRun) {
     ResourcesFile resources = new ResourcesFile(request.resources(), script.findings());
     if (script.findings().hasErrors()) {
       return Optional.empty();
@@ -50,7 +65,7 @@ public final class CompiledJob {
       script.findings().error("no-insert", "The script has no INSERT, so there is no job to run.", request.script().position(0));
       return Optional.empty();
     }
-    return reporting(script, () -> new CompiledJob(script, resources, request.resourceBindings()));
+    return reporting(script, () -> new CompiledJob(script, resources, request.resourceBindings(), willRun));
   }
 
   public static Map<String, String> parallelismOptions(int parallelism) {

@@ -67,7 +67,7 @@ public final class JobAnswers {
   private static ObjectNode answer(JobRequest request, ClassLoader loader, BiConsumer<CompiledJob, ObjectNode> fill) {
     ObjectNode answer = JsonNodeFactory.instance.objectNode();
     try (LoadedScript script = LoadedScript.load(request, Mode.PREVIEW, loader, options -> new StreamExecutionEnvironment(options, loader))) {
-      CompiledJob.compile(script, request).ifPresent(job -> fill.accept(job, answer));
+      CompiledJob.preview(script, request).ifPresent(job -> fill.accept(job, answer));
       answer.set("findings", script.findings().toJson());
     }
     return answer;

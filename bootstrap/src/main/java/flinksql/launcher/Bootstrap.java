@@ -56,7 +56,7 @@ public final class Bootstrap {
   private void deploy(URLClassLoader loader) throws Exception {
     boolean dryRun = arguments.has(Option.DRY_RUN) || arguments.has(Option.TRIAL);
     try (LoadedScript script = load(Mode.DEPLOYED, loader)) {
-      CompiledJob job = compile(script);
+      CompiledJob job = compile(script, !dryRun);
       new Deployment(job, json).restoreFrom(flinkOptions.get(StateRecoveryOptions.SAVEPOINT_PATH), arguments.all(Option.MAY_DROP), arguments.has(Option.ADOPT), dryRun);
       if (dryRun) {
         Submission.rehearse(job);
@@ -74,19 +74,20 @@ public final class Bootstrap {
   private void launch(URLClassLoader loader) throws Exception {
     try (LoadedScript script = load(Mode.PREVIEW, loader)) {
       boolean printsJob = arguments.has(Option.COMPILE) || arguments.has(Option.INIT_RESOURCE);
-      CompiledJob job = printsJob ? compileAlone(script) : compileIfAny(script);
+      CompiledJob job = printsJob ? compileAlone(script, false) : compileIfAny(script, false);
       script.findings().list().forEach(System.err::println);
       if (printsJob || arguments.has(Option.VALIDATE)) {
         inspect(job);
         return;
       }
-      if (job != null && script.catalogChanges().isEmpty() && !script.readsLiveCatalog()) {
+      if (job != null && !script.isBatch() && script.catalogChanges().isEmpty() && !script.readsLiveCatalog()) {
+        // The preview had to stand in for nothing, so it is the job itself.
         Submission.submit(job, List.of(loader.getURLs()), true);
         return;
       }
     }
     try (LoadedScript script = load(Mode.APPLY, loader)) {
-      CompiledJob job = compileIfAny(script);
+      CompiledJob job = compileIfAny(script, true);
       if (job != null) {
         Submission.submit(job, List.of(loader.getURLs()), true);
       }
@@ -107,18 +108,18 @@ public final class Bootstrap {
   }
 
   /** Null for a valid script that writes to no table. */
-  private CompiledJob compileIfAny(LoadedScript script) {
-    return script.writes().isEmpty() && !script.findings().hasErrors() ? null : compileAlone(script);
+  private CompiledJob compileIfAny(LoadedScript script, boolean willRun) {
+    return script.writes().isEmpty() && !script.findings().hasErrors() ? null : compileAlone(script, willRun);
   }
 
-  private CompiledJob compileAlone(LoadedScript script) {
-    CompiledJob job = compile(script);
+  private CompiledJob compileAlone(LoadedScript script, boolean willRun) {
+    CompiledJob job = compile(script, willRun);
     job.assignUids(job.sizing()::launcherUidOf);
     return job;
   }
 
-  private CompiledJob compile(LoadedScript script) {
-    return CompiledJob.compile(script, request).orElseThrow(() -> LaunchException.of(script.findings()));
+  private CompiledJob compile(LoadedScript script, boolean willRun) {
+    return (willRun ? CompiledJob.compile(script, request) : CompiledJob.preview(script, request)).orElseThrow(() -> LaunchException.of(script.findings()));
   }
 
   private LoadedScript load(Mode mode, ClassLoader loader) {

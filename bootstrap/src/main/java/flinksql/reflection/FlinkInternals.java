@@ -1,12 +1,14 @@
 package flinksql.reflection;
 
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.api.java.functions.KeySelector;
@@ -168,7 +170,15 @@ public final class FlinkInternals {
     return Members.reachable(node, name -> PARTS_OF_A_NODE.stream().anyMatch(name::startsWith));
   }
 
-  /** The connector of a scan, or null. */
+  /** The file system connector has no way to plan a batch write without making its folder. */
+  public static void redirectFileSink(Object sinkNode, Supplier<Path> folder) {
+    Object sink = Members.get(Members.get(sinkNode, "tableSinkSpec"), "tableSink");
+    if (sink.getClass().getSimpleName().equals("FileSystemTableSink")) {
+      Members.set(sink, "path", new org.apache.flink.core.fs.Path(folder.get().toUri()));
+    }
+  }
+
+  /** The connector of a scan. */
   public static ScanTableSource scanSourceOf(Object node) {
     return Members.get(Members.get(node, "tableSourceSpec"), "tableSource");
   }
