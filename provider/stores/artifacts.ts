@@ -28,8 +28,12 @@ export async function putArtifact(store: Store, ref: ArtifactRef, read: () => Pr
   return { name: ref.name, digest: ref.digest };
 }
 
+export function refOfText(name: string, text: string): ArtifactRef {
+  return { name, digest: digestOfBytes(text) };
+}
+
 export function putText(store: Store, name: string, text: string): Promise<ArtifactRef> {
-  return putArtifact(store, { name, digest: digestOfBytes(text) }, () => Promise.resolve(Buffer.from(text)));
+  return putArtifact(store, refOfText(name, text), () => Promise.resolve(Buffer.from(text)));
 }
 
 export async function readArtifact(store: Store, ref: ArtifactRef): Promise<Buffer> {

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { digestOfBytes } from "../digest";
 import { UserError } from "../errors";
-import { Refusal, RestClient, rootCause } from "./rest-client";
-import type { Observation, Snapshot } from "./target";
+import { Refusal, RestClient, rootCause, Unreachable } from "./rest-client";
+import { SavepointFailed, type Observation } from "./target";
 
 export const ENDED = { FINISHED: "finished", CANCELED: "cancelled", FAILED: "failed" } as const;
 const CANCEL_TIMEOUT_MS = 4 * 60_000;
@@ -13,19 +13,19 @@ const POLL_MS = 40;
 const jobSchema = z.object({
   state: z.string(),
   "job-type": z.string().nullish(),
+  "end-time": z.number(),
+  now: z.number(),
   vertices: z.array(z.object({ tasks: z.record(z.string(), z.number()), parallelism: z.number() })),
 });
-const snapshotSchema = z.object({ id: z.number(), external_path: z.string().nullish() }).nullish();
+const snapshotSchema = z
+  .object({ id: z.number(), external_path: z.string().nullish(), latest_ack_timestamp: z.number() })
+  .nullish();
 const checkpointsSchema = z.object({
   counts: z.object({ completed: z.number() }),
-  latest: z.object({
-    completed: snapshotSchema,
-    savepoint: snapshotSchema,
-    failed: z.object({ failure_message: z.string().nullish() }).nullish(),
-  }),
+  latest: z.object({ completed: snapshotSchema, savepoint: snapshotSchema }),
 });
 const exceptionsSchema = z.object({
-  exceptionHistory: z.object({ entries: z.array(z.object({ stacktrace: z.string() })) }),
+  exceptionHistory: z.object({ entries: z.array(z.object({ stacktrace: z.string(), timestamp: z.number() })) }),
 });
 const savepointSchema = z.object({
   operation: z
@@ -38,21 +38,25 @@ export class FlinkRest {
   constructor(readonly client: RestClient) {}
 
   async observe(jobId: string): Promise<Observation> {
-    const job = await this.client.find(`/jobs/${jobId}`, jobSchema);
+    const job = await this.details(jobId);
     if (job === undefined) return { status: "absent" };
-    // Details are cached for seconds; the status is not.
-    const state = (await this.state(jobId)) ?? job.state;
     const [checkpoints, exceptions] = await Promise.all([
       this.checkpoints(jobId),
       this.client.find(`/jobs/${jobId}/exceptions?maxExceptions=1`, exceptionsSchema),
     ]);
-    const trace = exceptions?.exceptionHistory.entries[0]?.stacktrace;
+    const failure = exceptions?.exceptionHistory.entries[0];
+    const [latest] = [checkpoints?.latest.completed, checkpoints?.latest.savepoint]
+      .flatMap((snapshot) => snapshot ?? [])
+      .sort((a, b) => b.id - a.id);
+    const path = latest?.external_path;
     return {
-      status: statusOf({ ...job, state }, trace !== undefined),
+      status: statusOf(job, failure !== undefined),
       completedSnapshots: checkpoints?.counts.completed ?? 0,
-      latest: newest([checkpoints?.latest.completed, checkpoints?.latest.savepoint]),
-      failure: trace === undefined ? undefined : rootCause(trace),
-      webUrl: `${this.client.endpoint.name}/#/job/${state in ENDED ? "completed" : "running"}/${jobId}/overview`,
+      // A checkpoint that is not retained has a placeholder in angle brackets for its path.
+      latest: latest && path && !path.startsWith("<") ? { id: latest.id, path } : undefined,
+      failure: failure && rootCause(failure.stacktrace),
+      failedSinceSnapshot: failure !== undefined && failure.timestamp > (latest?.latest_ack_timestamp ?? 0),
+      webUrl: `${this.client.endpoint.name}/#/job/${job.state in ENDED ? "completed" : "running"}/${jobId}/overview`,
     };
   }
 
@@ -90,10 +94,12 @@ export class FlinkRest {
     const path = await poll(timeoutMs, `The savepoint of job ${jobId} did not complete`, async () => {
       const { operation } = await this.client.get(`/jobs/${jobId}/savepoints/${triggerId}`, savepointSchema);
       const failure = operation?.["failure-cause"];
-      if (failure) throw new UserError(`The savepoint failed: ${rootCause(failure["stack-trace"])}`);
+      if (failure) throw new SavepointFailed(`The savepoint failed: ${rootCause(failure["stack-trace"])}`);
       return operation?.location ?? undefined;
     });
-    if (stop) await this.awaitEnd(jobId);
+    // An application cluster ends with its job.
+    if (stop)
+      await this.awaitEnd(jobId).catch((error) => error instanceof Unreachable || Promise.reject(error as Error));
     return path;
   }
 
@@ -103,6 +109,21 @@ export class FlinkRest {
       if (!(error instanceof Refusal && (await this.hasEnded(jobId)))) throw error;
     });
     await this.awaitEnd(jobId);
+  }
+
+  /**
+   * Flink caches all but a job's status for seconds. For a job that has just ended this waits the cache out,
+   * or its last checkpoint could be missed.
+   */
+  private async details(jobId: string): Promise<z.infer<typeof jobSchema> | undefined> {
+    const state = await this.state(jobId);
+    const job = state === undefined ? undefined : await this.client.find(`/jobs/${jobId}`, jobSchema);
+    if (job === undefined || state === undefined) return undefined;
+    if (!(state in ENDED)) return { ...job, state };
+    const about = await this.client.get("/config", z.object({ "refresh-interval": z.number() }));
+    const sinceEnd = job.state in ENDED ? job.now - job["end-time"] : 0;
+    await sleep(Math.max(0, about["refresh-interval"] - sinceEnd));
+    return { ...job, state };
   }
 
   private async awaitEnd(jobId: string): Promise<void> {
@@ -133,13 +154,6 @@ function statusOf(job: z.infer<typeof jobSchema>, hasFailed: boolean): Exclude<O
   // A batch job runs its stages one after another.
   if (job.state === "RUNNING" && (tasksAreUp || job["job-type"] === "BATCH")) return "running";
   return hasFailed || !["INITIALIZING", "CREATED", "RUNNING"].includes(job.state) ? "restarting" : "starting";
-}
-
-function newest(snapshots: z.infer<typeof snapshotSchema>[]): Snapshot | undefined {
-  const [latest] = snapshots.flatMap((snapshot) => snapshot ?? []).sort((a, b) => b.id - a.id);
-  // One that is not retained has a placeholder in angle brackets for its path.
-  const path = latest?.external_path;
-  return latest && path && !path.startsWith("<") ? { id: latest.id, path } : undefined;
 }
 
 export async function poll<T>(timeoutMs: number, complaint: string, probe: () => Promise<T | undefined>): Promise<T> {

@@ -1,3 +1,4 @@
+import { UserError } from "../errors";
 import type { SlotSize } from "../plan/model";
 
 /** One execution of a job. The provider picks the id, and records it, before anything starts. */
@@ -38,6 +39,8 @@ export interface ClusterFacts {
   config: Record<string, string>;
   /** The cluster starts without the job, so the job's cluster options cannot apply. */
   shared: boolean;
+  /** For a cluster that starts with the job: a digest of the settings, such as an image, whose change restarts it. */
+  revision?: string;
   /** Tasks may run on other machines than this one. */
   distributed: boolean;
 }
@@ -60,8 +63,13 @@ export type Observation =
       latest?: Snapshot;
       /** Flink's root cause of the last failure. */
       failure?: string;
+      /** It has completed no snapshot since that failure, so it may be in a restart loop. */
+      failedSinceSnapshot?: boolean;
       webUrl?: string;
     };
+
+/** Flink has given a savepoint up, so it cannot complete later and end the job then. */
+export class SavepointFailed extends UserError {}
 
 export interface Target {
   /** Tells two clusters apart and names one to the user. It is stored, so it holds no credential. */

@@ -1,0 +1,49 @@
+import { digestOfValue } from "../digest";
+
+/** `reset` starts only the named operators empty. `replay` starts all empty, and sources at their configured start. */
+export type Choice = "reset" | "replay";
+
+/** Something that a deploy would lose, or could not rule out. */
+export interface Risk {
+  /** The same in the preview and in the update, and different for any other loss. */
+  id: string;
+  lines: string[];
+  /** No state is left to keep, so only a replay is possible. */
+  replayOnly?: boolean;
+}
+
+/** An approval that was found valid, for the rest of the same update. */
+export interface Grant {
+  choice: Choice;
+  risks: string[];
+}
+
+/** `change` names the job, the deployment that it leaves and the one that it goes to. */
+export function tokenFor(change: unknown, risks: Risk[]): string {
+  return digestOfValue([change, risks.map(({ id }) => id)]).slice(0, 16);
+}
+
+export function choicesFor(risks: Risk[]): Choice[] {
+  return risks.some(({ replayOnly }) => replayOnly) ? ["replay"] : ["reset", "replay"];
+}
+
+export function grantFor(risks: Risk[], token: string, approval: string | Grant | undefined): Grant | undefined {
+  if (typeof approval === "object") return risks.every(({ id }) => approval.risks.includes(id)) ? approval : undefined;
+  const choice = choicesFor(risks).find((each) => approval === `${token}:${each}`);
+  return choice && { choice, risks: risks.map(({ id }) => id) };
+}
+
+export function requestApproval(risks: Risk[], token: string, hadApproval: boolean): string {
+  const meaning = {
+    reset: "lose only what is named above, and keep all other state",
+    replay: "start with no state, and read the sources from their configured start",
+  };
+  return [
+    ...risks.flatMap(({ lines }) => lines),
+    "",
+    `${hadApproval ? "The approveStateLoss that is set is for another change. " : ""}To go ahead, set on this job:`,
+    ...choicesFor(risks).map(
+      (choice) => `  approveStateLoss: "${token}:${choice}"${" ".repeat(9 - choice.length)}${meaning[choice]}`,
+    ),
+  ].join("\n");
+}

@@ -1,0 +1,61 @@
+import { z } from "zod";
+import { identitySchema } from "../plan/identity";
+import { planSchema, type Plan } from "../plan/model";
+import { slotsOf } from "../plan/totals";
+import { artifactKey, artifactRefSchema, readArtifact, type ArtifactRef } from "../stores/artifacts";
+import type { Store } from "../stores/store";
+import type { Artifact, Launch, Run } from "../targets/target";
+import { parseStored } from "./stored";
+
+/** All that is needed to start a job again, and to judge a later edit against it. */
+const deploymentSchema = z.object({
+  version: z.literal(1),
+  generation: z.number(),
+  plan: planSchema,
+  identity: identitySchema,
+  /** The Flink options in force, state directories included. */
+  config: z.record(z.string(), z.string()),
+  manifest: artifactRefSchema,
+  bootstrap: artifactRefSchema,
+  dependencies: z.array(artifactRefSchema),
+});
+export type Deployment = z.infer<typeof deploymentSchema>;
+
+export function parseDeployment(json: string, name: string): Deployment {
+  return parseStored(deploymentSchema, json, name);
+}
+
+export async function readDeployment(store: Store, ref: ArtifactRef): Promise<Deployment> {
+  return parseDeployment(String(await readArtifact(store, ref)), `${store.uri}/${artifactKey(ref)}`);
+}
+
+export function artifactsOf({ manifest, bootstrap, dependencies }: Deployment): ArtifactRef[] {
+  return [manifest, bootstrap, ...dependencies];
+}
+
+export function launchOf(
+  deployment: Deployment,
+  run: Run,
+  { store, secrets, jarArguments }: { store: Store; secrets: Record<string, string>; jarArguments: string[] },
+): Launch {
+  const artifact = (ref: ArtifactRef): Artifact => ({
+    ...ref,
+    uri: `${store.uri}/${artifactKey(ref)}`,
+    read: () => readArtifact(store, ref),
+  });
+  return {
+    ...run,
+    flinkVersion: deployment.plan.flinkVersion,
+    config: deployment.config,
+    bootstrap: artifact(deployment.bootstrap),
+    manifest: artifact(deployment.manifest),
+    dependencies: deployment.dependencies.map(artifact),
+    arguments: jarArguments,
+    secrets: secretsUsed(deployment.plan, secrets),
+    slots: slotsOf(deployment.plan),
+  };
+}
+
+export function secretsUsed<T>(plan: Plan, secrets: Record<string, T>): Record<string, T> {
+  return Object.fromEntries(Object.entries(secrets).filter(([name]) => plan.secrets.includes(name)));
+}

@@ -1,0 +1,27 @@
+import type { Store } from "./store";
+
+/** Holds what is recovered from a stack's state, which a preview may read but must not write anywhere. */
+export class MemoryStore implements Store {
+  private readonly files = new Map<string, Buffer>();
+
+  constructor(readonly uri: string) {}
+
+  read(key: string): Promise<Buffer | undefined> {
+    return Promise.resolve(this.files.get(key));
+  }
+
+  has(key: string): Promise<boolean> {
+    return Promise.resolve(this.files.has(key));
+  }
+
+  create(key: string, bytes: Buffer): Promise<boolean> {
+    const isNew = !this.files.has(key);
+    if (isNew) this.files.set(key, bytes);
+    return Promise.resolve(isNew);
+  }
+
+  list(folder: string): Promise<string[]> {
+    const below = [...this.files.keys()].filter((key) => key.startsWith(`${folder}/`));
+    return Promise.resolve([...new Set(below.map((key) => key.slice(folder.length + 1).replace(/\/.*/, "")))].sort());
+  }
+}
