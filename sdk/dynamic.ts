@@ -1,0 +1,64 @@
+// What the three resources share: their provider's stub, and what a provider cannot find out by itself.
+import * as pulumi from "@pulumi/pulumi";
+import { CONFIGURABLE, NEVER_SECRET } from "../provider/resources/configurable";
+
+type Properties = Record<string, unknown>;
+type Method = keyof pulumi.dynamic.ResourceProvider;
+
+/**
+ * Pulumi stores a provider's code in the stack's state and never refreshes it. So the stored code only calls the
+ * package that is installed at the time.
+ */
+export function providerStub(type: string): pulumi.dynamic.ResourceProvider {
+  const forward =
+    (method: Method) =>
+    (...parameters: unknown[]): Promise<never> =>
+      // eslint-disable-next-line -- An import would be serialised along with this function.
+      require("pulumi-flink-sql/provider")
+        .providerFor(type)
+        [method](...parameters);
+  return {
+    check: forward("check"),
+    diff: forward("diff"),
+    create: forward("create"),
+    update: forward("update"),
+    read: forward("read"),
+    delete: forward("delete"),
+  };
+}
+
+/** The stack's `flinksql:` configuration. */
+export function stackDefaults(): Properties {
+  const config = new pulumi.Config("flinksql");
+  return Object.fromEntries(
+    CONFIGURABLE.flatMap((key) => {
+      const text = config.get(key);
+      return text === undefined ? [] : [[key, text.startsWith("{") ? config.getObject(key) : text]];
+    }),
+  );
+}
+
+export function propertiesOf(name: string, args: object, outputs: string[]): Properties {
+  const given = args as Properties;
+  const secretArguments = Promise.all(
+    NEVER_SECRET.map(async (key) => {
+      const isSecret =
+        isSecretInConfig(key) || (given[key] !== undefined && (await pulumi.isSecret(pulumi.output(given[key]))));
+      return isSecret ? [key] : [];
+    }),
+  );
+  const origin = { project: pulumi.getProject(), stack: pulumi.getStack(), name, defaults: stackDefaults() };
+  return {
+    ...Object.fromEntries(outputs.map((key) => [key, undefined])),
+    ...given,
+    __origin: pulumi.secret({ ...origin, secretArguments: secretArguments.then((keys) => keys.flat()) }),
+    // A dynamic provider cannot return a secret. Pulumi marks a result as one where the same key came in as one.
+    __sealed: pulumi.secret(""),
+    __record: pulumi.secret(""),
+  };
+}
+
+function isSecretInConfig(key: string): boolean {
+  // Pulumi's own way to tell, which its types leave out.
+  return (pulumi.runtime as unknown as { isConfigSecret(key: string): boolean }).isConfigSecret(`flinksql:${key}`);
+}

@@ -1,0 +1,7 @@
+export * from "./catalog-snapshot";
+export * from "./kubernetes-target";
+export * from "./operator-resources";
+export * from "./production-config";
+export * from "./sql-script";
+export * from "./stores";
+export * from "./targets";
