@@ -27,11 +27,15 @@ const checkpointsSchema = z.object({
 const exceptionsSchema = z.object({
   exceptionHistory: z.object({ entries: z.array(z.object({ stacktrace: z.string(), timestamp: z.number() })) }),
 });
+const operationSchema = z.object({ status: z.object({ id: z.string() }) });
 const savepointSchema = z.object({
   operation: z
     .object({ location: z.string().nullish(), "failure-cause": z.object({ "stack-trace": z.string() }).nullish() })
     .nullish(),
 });
+
+// By job id. A cluster that shuts down waits for minutes if the result of a request has not been read.
+const unreadTriggers = new Map<string, string[]>();
 
 /** The calls about one job that every target makes in the same way. */
 export class FlinkRest {
@@ -44,6 +48,7 @@ export class FlinkRest {
       this.checkpoints(jobId),
       this.client.find(`/jobs/${jobId}/exceptions?maxExceptions=1`, exceptionsSchema),
     ]);
+    await this.readTriggers(jobId);
     const failure = exceptions?.exceptionHistory.entries[0];
     const [latest] = [checkpoints?.latest.completed, checkpoints?.latest.savepoint]
       .flatMap((snapshot) => snapshot ?? [])
@@ -79,7 +84,8 @@ export class FlinkRest {
   }
 
   async requestCheckpoint(jobId: string): Promise<void> {
-    await this.client.change("POST", `/jobs/${jobId}/checkpoints`, {}, z.unknown());
+    const trigger = await this.client.change("POST", `/jobs/${jobId}/checkpoints`, {}, z.object({ "request-id": z.string() }));
+    unreadTriggers.set(jobId, [...(unreadTriggers.get(jobId) ?? []), trigger["request-id"]]);
   }
 
   async savepoint(jobId: string, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string> {
@@ -124,6 +130,15 @@ export class FlinkRest {
     const sinceEnd = job.state in ENDED ? job.now - job["end-time"] : 0;
     await sleep(Math.max(0, about["refresh-interval"] - sinceEnd));
     return { ...job, state };
+  }
+
+  private async readTriggers(jobId: string): Promise<void> {
+    const unread: string[] = [];
+    for (const id of unreadTriggers.get(jobId) ?? []) {
+      const result = await this.client.get(`/jobs/${jobId}/checkpoints/${id}`, operationSchema).catch(() => undefined);
+      if (result?.status.id === "IN_PROGRESS") unread.push(id);
+    }
+    unreadTriggers.set(jobId, unread);
   }
 
   private async awaitEnd(jobId: string): Promise<void> {

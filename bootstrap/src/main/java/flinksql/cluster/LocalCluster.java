@@ -5,7 +5,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Map;
-import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.core.fs.FileSystem;
@@ -63,7 +62,6 @@ public final class LocalCluster {
     while (holds(addressFile, address)) {
       Thread.sleep(200);
     }
-    cluster.closeAsync().get(20, TimeUnit.SECONDS);
   }
 
   private static Configuration configure(Map<String, String> options, Path folder)
