@@ -43,7 +43,7 @@ export interface HadoopAccessArgs {
   /** A keytab to log in with. Without one, a cluster that asks for Kerberos gets the ticket cache's ticket. */
   kerberos?: Input<KeytabArgs>;
   /** The PEM text of the authority to trust for `https` addresses. */
-  caCertificate?: Input<string>;
+  certificateAuthority?: Input<string>;
 }
 
 export interface KeytabArgs {

@@ -56,7 +56,8 @@ export class HadoopService {
   private readonly agent: https.Agent | undefined;
 
   constructor(private readonly options: ServiceOptions) {
-    this.agent = options.caCertificate === undefined ? undefined : new https.Agent({ ca: options.caCertificate });
+    this.agent =
+      options.certificateAuthority === undefined ? undefined : new https.Agent({ ca: options.certificateAuthority });
   }
 
   /** Any answer of the active server, a refusal too. */

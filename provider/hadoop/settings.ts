@@ -23,7 +23,11 @@ export const hadoopAccessShape = {
     })
     .optional()
     .describe("A keytab to log in with. Without one, a cluster that asks for Kerberos gets the ticket cache's ticket."),
-  caCertificate: z.string().min(1).optional().describe("The PEM text of the authority to trust for `https` addresses."),
+  certificateAuthority: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("The PEM text of the authority to trust for `https` addresses."),
 };
 
 export type HadoopAccess = z.infer<z.ZodObject<typeof hadoopAccessShape>>;

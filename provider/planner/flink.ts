@@ -60,11 +60,17 @@ export function jarsIn(folder: string): string[] {
   return names.filter((name) => name.endsWith(".jar")).map((name) => path.resolve(folder, name));
 }
 
-function versionIn(home: string): string {
+export function distributionVersion(home: string): string | undefined {
   for (const jar of jarsIn(path.join(home, "lib"))) {
     const version = /^flink-dist(?:_[\d.]+)?-(\d+\.\d+\.\d+)/.exec(path.basename(jar))?.[1];
     if (version !== undefined) return version;
   }
+  return undefined;
+}
+
+function versionIn(home: string): string {
+  const version = distributionVersion(home);
+  if (version !== undefined) return version;
   throw new UserError(
     `FLINK_HOME is ${home}, which has no lib/flink-dist jar. Point it at a Flink distribution, or unset it.`,
   );

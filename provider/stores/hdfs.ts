@@ -23,6 +23,10 @@ export function settingsFor(uri: string, store: { uri: string; hdfs?: HdfsSettin
   return hosts.includes("") || hosts[0] === hosts[1] ? { ...access, webUrls, delegationToken } : access;
 }
 
+export function webHdfs(urls: string[], settings: HdfsSettings): HadoopService {
+  return new HadoopService({ ...settings, urls, loginPath: "/webhdfs/v1/?op=GETHOMEDIRECTORY" });
+}
+
 /** HDFS over WebHDFS or HttpFS. */
 export class HdfsStore implements Store {
   readonly uri: string;
@@ -37,7 +41,7 @@ export class HdfsStore implements Store {
     if (urls.length === 0) {
       throw new UserError(`${uri} names no NameNode. Write hdfs://host/path, or set HADOOP_CONF_DIR.`);
     }
-    this.service = new HadoopService({ ...settings, urls, loginPath: "/webhdfs/v1/?op=GETHOMEDIRECTORY" });
+    this.service = webHdfs(urls, settings);
   }
 
   read(key: string): Promise<Buffer | undefined> {

@@ -22,6 +22,9 @@ export function openTarget(settings: TargetSettings, context: TargetContext): Pr
 
 async function create(settings: TargetSettings, { stack, flinkVersion }: TargetContext): Promise<Target> {
   if (settings.kubernetes) return openKubernetes(settings.kubernetes);
+  // Its HTTP and XML libraries take long to load.
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  if (settings.yarn) return (require("./yarn") as typeof import("./yarn")).openYarn(settings.yarn);
   if (settings.session) return new SessionTarget(sessionEndpoint(settings.session), settings.session.capacityCheck);
   return new LocalTarget(settings.local ?? {}, stack, flinkVersion);
 }

@@ -76,7 +76,7 @@ function roomOf(config: Config, cpuOption: string): typeof DEFAULT_SLOT {
 }
 
 /** The planner has checked that the text is one of Flink's memory sizes. */
-function bytesOf(text: string | undefined): number | undefined {
+export function bytesOf(text: string | undefined): number | undefined {
   const [, amount, unit = ""] = /^\s*(\d+)\s*([kmgt]?)/i.exec(text ?? "") ?? [];
   return amount === undefined
     ? undefined

@@ -3,8 +3,9 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { resolveMaven } from "../../provider/bundle/maven";
-import { HadoopService, requireSuccess } from "../../provider/hadoop/service";
+import { type HadoopService, requireSuccess } from "../../provider/hadoop/service";
 import type { HadoopAccess } from "../../provider/hadoop/settings";
+import { webHdfs } from "../../provider/stores/hdfs";
 import { HADOOP_VERSION, HadoopSite } from "./hadoop-site";
 import { type Hdfs, startHdfs } from "./hdfs";
 import { REALM, startKdc } from "./kerberos";
@@ -53,22 +54,27 @@ async function startShared(): Promise<Hadoop> {
   return { site, hdfs, access, home: `${hdfs.uri}/user/etl` };
 }
 
-export function webHdfs({ nameNodes }: Hdfs, access: HadoopAccess): HadoopService {
-  const urls = nameNodes.map(({ webUrl }) => webUrl);
-  return new HadoopService({ ...access, urls, loginPath: "/webhdfs/v1/?op=GETHOMEDIRECTORY" });
+export function nameNodeApi({ nameNodes }: Hdfs, access: HadoopAccess): HadoopService {
+  return webHdfs(
+    nameNodes.map(({ webUrl }) => webUrl),
+    access,
+  );
 }
 
 export async function makeHome(hdfs: Hdfs, superuser: HadoopAccess): Promise<void> {
   for (const query of [{ op: "MKDIRS" }, { op: "SETOWNER", owner: "etl" }] as Record<string, string>[]) {
-    requireSuccess(await webHdfs(hdfs, superuser).call({ method: "PUT", path: "/webhdfs/v1/user/etl", query }));
+    requireSuccess(await nameNodeApi(hdfs, superuser).call({ method: "PUT", path: "/webhdfs/v1/user/etl", query }));
   }
 }
 
 async function startYarn(hadoop: Hadoop): Promise<Yarn> {
   const { site } = hadoop;
-  const client = await resolveMaven(
-    ["api", "runtime"].map((n) => `org.apache.hadoop:hadoop-client-${n}:${HADOOP_VERSION}`),
-  );
+  const client = await resolveMaven([
+    `org.apache.hadoop:hadoop-client-api:${HADOOP_VERSION}`,
+    `org.apache.hadoop:hadoop-client-runtime:${HADOOP_VERSION}`,
+    // The client needs it with Kerberos, and does not declare it.
+    "org.bouncycastle:bcprov-jdk18on:1.78.1",
+  ]);
   const address = async () => `localhost:${await freePort()}`;
   const [web, zooKeeperPort] = [await address(), await freePort()];
   const nodeFolder = path.join(site.folder, "node");

@@ -4,7 +4,7 @@ import os from "node:os";
 import { inspect } from "node:util";
 import { openStore, openStoreAt } from "../../../provider/stores/open";
 import type { HdfsSettings } from "../../../provider/stores/settings";
-import { type Hadoop, makeHome, sharedHdfs, webHdfs } from "../../support/hadoop";
+import { type Hadoop, makeHome, nameNodeApi, sharedHdfs } from "../../support/hadoop";
 import { HadoopSite } from "../../support/hadoop-site";
 import { type Hdfs, makeActive, startHdfs, startHttpFs } from "../../support/hdfs";
 import { storeContract } from "../../support/store-contract";
@@ -101,7 +101,7 @@ describe("the HDFS store, with Kerberos", () => {
 
   it("works with a delegation token, and shows it in no error", async () => {
     const call = (method: "GET" | "PUT", query: Record<string, string>) =>
-      webHdfs(hadoop.hdfs, hadoop.access).call({ method, path: "/webhdfs/v1/", query });
+      nameNodeApi(hadoop.hdfs, hadoop.access).call({ method, path: "/webhdfs/v1/", query });
     const delegationToken = JSON.parse(String((await call("GET", { op: "GETDELEGATIONTOKEN" })).bytes)).Token.urlString;
     await roundTrip({ delegationToken });
 

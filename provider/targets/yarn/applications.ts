@@ -1,0 +1,144 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { UserError } from "../../errors";
+import { FlinkRest } from "../flink-rest";
+import { RestClient, Unreachable } from "../rest-client";
+import type { Observation } from "../target";
+import { endpointOf, throughProxy } from "./job-manager";
+import { isLive, type Application, type ResourceManager } from "./resource-manager";
+import type { YarnSettings } from "./settings";
+import { jobIdOf, LINGERS, runTag } from "./tags";
+
+/** How long YARN may take to notice that a JobManager has died. */
+const NOTICE_MS = 20_000;
+const SHUTDOWN_MS = 60_000;
+/** A JobManager that has no job after this long has been restarted after its job ended. */
+const PLANNING_MS = 10 * 60_000;
+
+/** The applications that run one job each: finds them, reads their state and ends them. */
+export class Applications {
+  constructor(
+    private readonly yarn: ResourceManager,
+    private readonly settings: YarnSettings,
+  ) {}
+
+  /** The application that was started for a run, or else the one to adopt from, which may not have the job. */
+  async find(jobId: string): Promise<Application | undefined> {
+    const tagged = await this.yarn.tagged(runTag(jobId));
+    if (tagged.length > 0) return tagged.find(isLive) ?? tagged[0];
+    const foreign = this.settings.adoptFrom && (await this.yarn.application(this.settings.adoptFrom));
+    return foreign && isLive(foreign) && jobIdOf(foreign) === undefined ? foreign : undefined;
+  }
+
+  flink(application: Application): FlinkRest {
+    return new FlinkRest(new RestClient(endpointOf(application, this.settings)));
+  }
+
+  async observe(jobId: string): Promise<Observation> {
+    const deadline = Date.now() + NOTICE_MS;
+    for (;;) {
+      const application = await this.find(jobId);
+      if (application === undefined) return { status: "absent" };
+      try {
+        return await this.observeIn(application, jobId);
+      } catch (error) {
+        if (!(error instanceof Unreachable) || Date.now() > deadline) throw error;
+      }
+    }
+  }
+
+  async cancel(jobId: string): Promise<void> {
+    const application = await this.find(jobId);
+    if (application === undefined || !isLive(application)) return;
+    const own = jobIdOf(application) !== undefined;
+    let asked = false;
+    try {
+      const flink = own && application.state !== "RUNNING" ? undefined : this.flink(application);
+      asked = (await flink?.state(jobId)) !== undefined;
+      if (asked) return await flink?.cancel(jobId);
+    } catch (error) {
+      if (!(error instanceof Unreachable)) throw error;
+      // A cluster that ends with its job goes silent before it can say so.
+      if (asked && (await this.ends(application, NOTICE_MS))) return;
+      if (!own) throw error;
+    }
+    // A JobManager that is queued, down or still planning would start the job later.
+    if (own) await this.kill(application);
+  }
+
+  /** Flink's own shutdown also clears its ZooKeeper nodes and the files that were shipped. A kill leaves them. */
+  async shutDown(application: Application): Promise<void> {
+    if (!isLive(application)) return;
+    if (application.state === "RUNNING" && application.applicationTags.includes(LINGERS)) {
+      await this.flink(application)
+        .client.change("DELETE", "/cluster", undefined, z.unknown())
+        .catch((error) => {
+          if (!(error instanceof Unreachable)) throw error;
+        });
+    }
+    if (application.state !== "RUNNING" || !(await this.ends(application, SHUTDOWN_MS))) await this.kill(application);
+  }
+
+  private async observeIn(application: Application, jobId: string): Promise<Observation> {
+    if (!isLive(application)) return afterEnd(application);
+    const own = jobIdOf(application) !== undefined;
+    if (application.state === "RUNNING" || !own) {
+      const seen = await this.flink(application).observe(jobId);
+      if (seen.status !== "absent" || !own) return throughProxy(seen, application);
+    }
+    return withoutJob(application, await this.yarn.attemptTimes(application.id));
+  }
+
+  private async kill(application: Application): Promise<void> {
+    await this.yarn.kill(application.id);
+    if (await this.ends(application, SHUTDOWN_MS)) return;
+    throw new UserError(
+      `${application.id} on ${this.yarn.name} was killed and has not ended. Check the ResourceManager.`,
+    );
+  }
+
+  private async ends({ id }: Application, withinMs: number): Promise<boolean> {
+    for (const deadline = Date.now() + withinMs; Date.now() < deadline; await sleep(200)) {
+      const now = await this.yarn.application(id);
+      if (now === undefined || !isLive(now)) return true;
+    }
+    return false;
+  }
+}
+
+/** The JobManager is gone, and with it the job's checkpoint history. The rollout finds the latest one in storage. */
+export function afterEnd(application: Application): Observation {
+  const seen = { completedSnapshots: 0, webUrl: application.trackingUrl };
+  switch (application.finalStatus) {
+    case "SUCCEEDED":
+      // A lingering cluster ends well when it is released, whatever became of its job.
+      return application.applicationTags.includes(LINGERS) ? { status: "absent" } : { status: "finished", ...seen };
+    case "KILLED":
+      return { status: "cancelled", ...seen };
+    default:
+      return { status: "failed", failure: diagnosis(application), ...seen };
+  }
+}
+
+/** A live application whose JobManager is queued, is being replaced, or does not know the job. */
+export function withoutJob(application: Application, attemptTimes: number[]): Observation {
+  const seen = { completedSnapshots: 0, webUrl: application.trackingUrl };
+  const restarted = attemptTimes.length > 1;
+  const age = application.startedTime + application.elapsedTime - Math.max(...attemptTimes);
+  if (restarted && application.state === "RUNNING" && age > PLANNING_MS) {
+    return {
+      status: "failed",
+      failure: `The JobManager of ${application.id} restarted after its job had ended.`,
+      ...seen,
+    };
+  }
+  if (restarted) return { status: "restarting", failure: diagnosis(application), ...seen };
+  // YARN says here why it holds an application back, such as a full queue.
+  const heldBack = application.state === "ACCEPTED" && age > SHUTDOWN_MS;
+  return { status: "starting", failure: heldBack ? diagnosis(application) : undefined, ...seen };
+}
+
+function diagnosis({ id, diagnostics }: Application): string {
+  const lines = diagnostics.split("\n").filter((line) => line.trim() !== "" && !/^\s+at /.test(line));
+  return [...lines.slice(0, 8), `See: yarn logs -applicationId ${id}`].join("\n");
+}
