@@ -5,3 +5,4 @@ export * from "./production-config";
 export * from "./sql-script";
 export * from "./stores";
 export * from "./targets";
+export * from "./yarn";

@@ -1,11 +1,13 @@
 import type { Input } from "@pulumi/pulumi";
 import type { KubernetesTargetArgs } from "./kubernetes-target";
+import type { YarnTargetArgs } from "./yarn";
 
 /** Where a job runs. Changing it moves the job through a savepoint. */
 export type Target =
   | "local"
   | { local: Input<LocalTargetArgs> }
   | { session: Input<SessionTargetArgs> }
+  | { yarn: Input<YarnTargetArgs> }
   | { kubernetes: Input<KubernetesTargetArgs> };
 
 /** A real Flink cluster on loopback, one for each stack. It starts with its first job and stops with its last. */

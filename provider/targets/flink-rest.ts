@@ -154,8 +154,9 @@ export class FlinkRest {
     try {
       return await this.client.get(`/jobs/${jobId}/checkpoints`, checkpointsSchema);
     } catch (error) {
-      // A batch job has no checkpoints, and neither has a job that never got past its set-up.
-      if (error instanceof Refusal && /not been enabled|NotFoundException/.test(error.trace)) return undefined;
+      // A batch job has no checkpoints, and neither has a job that has not got past its set-up.
+      const none = /not been enabled|NotFoundException|UnavailableDispatcherOperationException/;
+      if (error instanceof Refusal && none.test(error.trace)) return undefined;
       throw error;
     }
   }

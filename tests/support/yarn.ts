@@ -1,15 +1,22 @@
 import { cpSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { HadoopConfiguration } from "../../provider/hadoop/configuration";
+import { kerberosJavaOptions } from "../../provider/hadoop/kerberos";
 import { ResourceManager } from "../../provider/targets/yarn/resource-manager";
 import type { YarnSettings } from "../../provider/targets/yarn/settings";
 import { configureFlink, type FlinkConfig, flinkHome } from "./flink-home";
-import { sharedYarn, type Yarn } from "./hadoop";
+import { nameNodeApi, sharedYarn, type Yarn } from "./hadoop";
 import { outputOf, temporaryFolder } from "./processes";
+import { eventually } from "./wait";
 
 export interface FlinkOnYarn extends Yarn {
   settings: YarnSettings;
   resourceManager: ResourceManager;
+  /** The variables of a machine where `flink run` works after `kinit`. */
+  env: NodeJS.ProcessEnv;
+  /** Ends every application and removes what they shipped, so that the next test has the cluster to itself. */
+  killAll(): Promise<void>;
+  permissionOf(hdfsPath: string): Promise<string>;
   /** Runs a script of the distribution's `bin/` as a user would, without the provider. Gives its output. */
   run(script: string, args: string[]): Promise<string>;
 }
@@ -28,11 +35,11 @@ export async function flinkOnYarn(
     symlinkSync(file, path.join(home, folder, path.basename(file)));
   };
   for (const jar of readdirSync(path.join(stock, "lib"))) link(path.join(stock, "lib", jar), "lib");
-  mkdirSync(path.join(home, "plugins"));
+  for (const folder of ["plugins", "log"]) mkdirSync(path.join(home, folder));
   for (const jar of plugins) link(jar, `plugins/${path.basename(jar, ".jar")}`);
 
   const { kdc } = yarn.site;
-  const flinkEnv = configureFlink(stock, path.join(home, "conf"), {
+  configureFlink(stock, path.join(home, "conf"), {
     "rest.bind-address": "127.0.0.1",
     "jobmanager.bind-host": "127.0.0.1",
     "taskmanager.bind-host": "127.0.0.1",
@@ -49,18 +56,28 @@ export async function flinkOnYarn(
   });
   const settings = { ...yarn.access, flinkHome: home, hadoopClassPath: yarn.classPath };
   const env = {
-    ...flinkEnv,
     FLINK_HOME: home,
     HADOOP_CLASSPATH: yarn.classPath,
     HADOOP_CONF_DIR: yarn.site.confDir,
-    ...(kdc
-      ? { KRB5CCNAME: `FILE:${kdc.ticketCache}`, JVM_ARGS: `-Djava.security.krb5.conf=${kdc.krb5Conf}` }
-      : { HADOOP_USER_NAME: "etl" }),
+    ...(kdc ? { KRB5CCNAME: `FILE:${kdc.ticketCache}` } : { HADOOP_USER_NAME: "etl" }),
+  };
+  const resourceManager = new ResourceManager(settings, new HadoopConfiguration(yarn.site.confDir));
+  const call = async (method: "GET" | "DELETE", file: string, query: Record<string, string>) => {
+    const { bytes } = await nameNodeApi(yarn.hdfs, yarn.access).call({ method, path: `/webhdfs/v1${file}`, query });
+    return JSON.parse(String(bytes));
   };
   return {
     ...yarn,
     settings,
-    resourceManager: new ResourceManager(settings, new HadoopConfiguration(yarn.site.confDir)),
-    run: (script, args) => outputOf(path.join(home, "bin", script), args, { env }),
+    env,
+    resourceManager,
+    async killAll() {
+      for (const { id } of await resourceManager.live()) await resourceManager.kill(id);
+      await eventually("all applications to end", async () => (await resourceManager.live()).length === 0);
+      await call("DELETE", "/user/etl/.flink", { op: "DELETE", recursive: "true" });
+    },
+    permissionOf: async (file) => (await call("GET", file, { op: "GETFILESTATUS" })).FileStatus.permission,
+    run: (script, args) =>
+      outputOf(path.join(home, "bin", script), args, { env: { ...env, JVM_ARGS: kerberosJavaOptions().join(" ") } }),
   };
 }

@@ -36,7 +36,7 @@ export class Applications {
 
   async observe(jobId: string): Promise<Observation> {
     const deadline = Date.now() + NOTICE_MS;
-    for (;;) {
+    for (; ; await sleep(200)) {
       const application = await this.find(jobId);
       if (application === undefined) return { status: "absent" };
       try {
@@ -135,7 +135,11 @@ export function withoutJob(application: Application, attemptTimes: number[]): Ob
   if (restarted) return { status: "restarting", failure: diagnosis(application), ...seen };
   // YARN says here why it holds an application back, such as a full queue.
   const heldBack = application.state === "ACCEPTED" && age > SHUTDOWN_MS;
-  return { status: "starting", failure: heldBack ? diagnosis(application) : undefined, ...seen };
+  return {
+    status: "starting",
+    failure: heldBack ? `It waits in the queue ${application.queue}: ${diagnosis(application)}` : undefined,
+    ...seen,
+  };
 }
 
 function diagnosis({ id, diagnostics }: Application): string {

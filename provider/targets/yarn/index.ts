@@ -1,3 +1,4 @@
+import { digestOfValue } from "../../digest";
 import { UserError } from "../../errors";
 import { confDirOf, HadoopConfiguration } from "../../hadoop/configuration";
 import { Once } from "../../once";
@@ -8,16 +9,12 @@ import { Applications } from "./applications";
 import { fixedQueues, shortfall } from "./capacity";
 import { FlinkClient } from "./client";
 import { findDistribution, type Distribution } from "./distribution";
-import { clusterOptions, isHighlyAvailable, type Config } from "./options";
+import { clusterOptions, isHighlyAvailable, SENSITIVE, type Config } from "./options";
 import { isLive, ResourceManager, type Application } from "./resource-manager";
 import { YarnSessionTarget } from "./session";
 import type { YarnSettings } from "./settings";
 import { removeShippedFiles } from "./staging";
 import { jobIdOf, jobTag, runTag } from "./tags";
-
-/** The keys that Flink's REST API masks. */
-const SENSITIVE =
-  /password|secret|fs\.azure\.account\.key|apikey|auth-params|service-key|token|basic-auth|jaas\.config|http-headers/i;
 
 export function openYarn(settings: YarnSettings): Target {
   const hadoop = new HadoopConfiguration(confDirOf(settings));
@@ -47,7 +44,9 @@ class YarnTarget implements Target {
     const { version, config } = await this.distribution();
     await this.scheduler();
     const shown = Object.entries(config).filter(([key]) => !SENSITIVE.test(key));
-    return { flinkVersion: version, config: Object.fromEntries(shown), shared: false, distributed: true };
+    const { mode = "application", kerberos, user } = this.settings;
+    const revision = digestOfValue({ mode, principal: kerberos?.principal, user });
+    return { flinkVersion: version, config: Object.fromEntries(shown), shared: false, distributed: true, revision };
   }
 
   observe({ jobId }: Run): Promise<Observation> {

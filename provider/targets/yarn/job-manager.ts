@@ -1,5 +1,4 @@
-import { UserError } from "../../errors";
-import { trusting, type Endpoint } from "../rest-client";
+import { trusting, Unreachable, type Endpoint } from "../rest-client";
 import type { Observation } from "../target";
 import type { Application } from "./resource-manager";
 import type { YarnSettings } from "./settings";
@@ -7,7 +6,7 @@ import type { YarnSettings } from "./settings";
 /** The JobManager itself, as Flink's own client reaches it. YARN's proxy passes on no POST or PATCH. */
 export function endpointOf({ id, state, amRPCAddress }: Application, settings: YarnSettings): Endpoint {
   if (state !== "RUNNING" || amRPCAddress === undefined) {
-    throw new UserError(`The YARN application ${id} has no JobManager now: it is ${state}. Try again once it runs.`);
+    throw new Unreachable(`The YARN application ${id} has no JobManager now: it is ${state}. Try again once it runs.`);
   }
   const url = `${settings.https ? "https" : "http"}://${amRPCAddress}`;
   return { url, name: url, agent: trusting(settings.certificateAuthority) };

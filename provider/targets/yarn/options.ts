@@ -17,6 +17,13 @@ const QUORUM = "high-availability.zookeeper.quorum";
 const HA_FOLDER = "high-availability.storageDir";
 const ATTEMPTS = "yarn.application-attempts";
 
+/** The keys whose values Flink masks in its logs and its REST API. */
+export const SENSITIVE =
+  /password|secret|fs\.azure\.account\.key|apikey|auth-params|service-key|token|basic-auth|jaas\.config|http-headers/i;
+/** The cluster reads these as it starts, before the jar could put a secret's value in its place. */
+const READ_AT_START = /^(yarn|containerized|env|security|high-availability|metrics|fs|s3|flink\.(hadoop|yarn))\./;
+const PLACEHOLDER = /\$\{secret:([^}]*)\}/g;
+
 /** A distribution's stock addresses would hide the cluster from every other machine. */
 const STOCK_LOCALHOST = ["rest.bind-address", "jobmanager.bind-host", "taskmanager.bind-host"];
 /** These would be shared by all jobs, so a site's value is never one for this job. */
@@ -30,7 +37,7 @@ const ONE_JOB_ONLY = [
 
 /** All options of a run's own cluster: the site's, then the job's, then those that the promises rest on. */
 export function clusterOptions(site: Site, launch: Launch, mode: "application" | "per-job"): Config {
-  const chosen = { ...inherited(site.config, launch), ...launch.config };
+  const chosen = { ...inherited(site.config, launch), ...withSecrets(launch) };
   const batch = chosen["execution.runtime-mode"]?.toUpperCase() === "BATCH";
   // A cluster that ends with its job takes the cause of a failure, and a stop's savepoint path, with it.
   const lingers = mode === "application" && !batch;
@@ -50,6 +57,20 @@ export function clusterOptions(site: Site, launch: Launch, mode: "application" |
 
 export function isHighlyAvailable(config: Config): boolean {
   return (config[HA_TYPE] ?? "none").toLowerCase() !== "none";
+}
+
+/** A JobManager logs its options, so a secret may stand only under a key that Flink masks. */
+function withSecrets({ config, secrets }: Launch): Config {
+  const entries = Object.entries(config).flatMap(([key, value]): [string, string][] => {
+    if (!value.includes("${secret:")) return [[key, value]];
+    if (!READ_AT_START.test(key)) return [];
+    if (SENSITIVE.test(key)) return [[key, value.replace(PLACEHOLDER, (text, name: string) => secrets[name] ?? text)]];
+    throw new UserError(
+      `'${key}' cannot hold a secret on YARN: the JobManager would write it to its log. ` +
+        "Give it as a plain value, or set it in the distribution's config.yaml.",
+    );
+  });
+  return Object.fromEntries(entries);
 }
 
 function inherited(site: Config, { config, slots }: Launch): Config {

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { messageOf, UserError } from "../../errors";
 import type { HadoopConfiguration } from "../../hadoop/configuration";
 import { HadoopService, parseAnswer, Unavailable, type Call } from "../../hadoop/service";
+import { Unreachable } from "../rest-client";
 import type { YarnSettings } from "./settings";
 
 const LIVE_STATES = ["NEW", "NEW_SAVING", "SUBMITTED", "ACCEPTED", "RUNNING"];
@@ -10,6 +11,7 @@ const applicationSchema = z.object({
   id: z.string(),
   name: z.string(),
   user: z.string(),
+  queue: z.string().optional(),
   state: z.string(),
   finalStatus: z.string(),
   diagnostics: z.string().default(""),
@@ -112,8 +114,9 @@ export class ResourceManager {
     try {
       return await action();
     } catch (error) {
-      const advice = error instanceof Unavailable ? ". Check the network and yarn-site.xml." : "";
-      throw new UserError(`Cannot use ${this.name}: ${messageOf(error)}${advice}`);
+      const message = `Cannot use ${this.name}: ${messageOf(error)}`;
+      if (error instanceof Unavailable) throw new Unreachable(`${message}. Check the network and yarn-site.xml.`);
+      throw new UserError(message);
     }
   }
 }

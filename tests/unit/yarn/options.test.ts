@@ -10,8 +10,14 @@ const CHECKPOINTS = { "execution.checkpointing.dir": "hdfs:///state/orders/" };
 
 function options(given: { site?: Config; job?: Config; quorum?: string; slots?: Launch["slots"] }): Config {
   const { site = {}, job = {}, quorum, slots = [{ count: 1 }] } = given;
-  const launch = { jobKey: "shop/prod/orders", jobId: "ab".repeat(16), config: { ...CHECKPOINTS, ...job }, slots };
-  return clusterOptions({ config: site, zooKeeperQuorum: quorum }, launch as Launch, "application");
+  const launch = {
+    jobKey: "shop/prod/orders",
+    jobId: "ab".repeat(16),
+    config: { ...CHECKPOINTS, ...job },
+    slots,
+    secrets: { key: "hunter2" },
+  };
+  return clusterOptions({ config: site, zooKeeperQuorum: quorum }, launch as unknown as Launch, "application");
 }
 
 function assertHolds(actual: Config, expected: Record<string, string | undefined>): void {
@@ -62,6 +68,12 @@ describe("the options of a YARN application", () => {
       "taskmanager.memory.process.size": undefined,
       "taskmanager.memory.task.heap.size": "2048 mb",
     });
+  });
+
+  it("hold a secret only where the cluster needs it and Flink masks it", () => {
+    const job = { "s3.secret-key": "${secret:key}", "pipeline.global-job-parameters": "a:${secret:key}" };
+    assertHolds(options({ job }), { "s3.secret-key": "hunter2", "pipeline.global-job-parameters": undefined });
+    assert.throws(() => options({ job: { "env.java.opts.all": "-Da=${secret:key}" } }), /cannot hold a secret/);
   });
 
   it("keep the user's tags, and the JobManager of a streaming job but not of a batch job", () => {
