@@ -18,7 +18,9 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Miss
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.NullNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.TextNode;
 
-/** A JSON value that knows its place in its file. Asking for the wrong type is a {@link Refusal}. */
+/**
+ * A JSON value that knows its place in its file. Asking for the wrong type is a {@link Refusal}.
+ */
 public final class LocatedJson {
   private static final int MAX_CHARACTERS = 64_000_000;
   private static final int MAX_DEPTH = 64;

@@ -58,7 +58,7 @@ public final class CompiledJob {
 
   private static Optional<CompiledJob> compile(LoadedScript script, JobRequest request, boolean willRun) {
     ResourcesFile resources = new ResourcesFile(request.resources(), script.findings());
-    if (script.findings().hasErrors()) {
+    if (script.findings().hasErrors() || script.awaitsSecrets()) {
       return Optional.empty();
     }
     if (script.writes().isEmpty()) {

@@ -59,7 +59,7 @@ public final class PlanDescription {
     }
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("fingerprint", fingerprint()).put("sizing", sizing);
     new TreeSet<>(parts).forEach(json.putArray("tables")::add);
-    TableUses.putSorted(json, "config", plan.script.config());
+    TableUses.putSorted(json, "config", plan.script.unmaskedConfig());
     return Digests.of(json.toString());
   }
 

@@ -1,5 +1,7 @@
 package flinksql.reflection;
 
+import org.apache.flink.table.operations.ddl.CreateTableOperation;
+import org.apache.flink.table.catalog.CatalogTable;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -45,6 +47,11 @@ public final class FlinkInternals {
           "org.apache.calcite.rel.core.AggregateCall");
 
   private FlinkInternals() {}
+
+  /** The method has another return type from Flink 2 on. */
+  public static CatalogTable tableOf(CreateTableOperation creation) {
+    return Members.call(creation, "getCatalogTable");
+  }
 
   // The steps of Planner.translate, which shows none of its results on the way. Its public sibling
   // compilePlan refuses batch jobs on 1.20 and any node that it cannot write.

@@ -2,85 +2,229 @@ package flinksql.script;
 
 import flinksql.findings.Digests;
 import flinksql.findings.Findings;
+import flinksql.findings.Refusal;
+import flinksql.reflection.FlinkInternals;
+import flinksql.secrets.Passwords;
+import flinksql.sql.Variables;
 import java.net.URL;
-import java.util.*;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.*;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.apache.flink.table.api.EnvironmentSettings;
-import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.catalog.ObjectIdentifier;
-import org.apache.flink.table.operations.*;
-import org.apache.flink.table.operations.command.SetOperation;
+import org.apache.flink.table.delegation.Planner;
+import org.apache.flink.table.operations.ModifyOperation;
 
-/** A script whose statements have taken effect, and whose writes are ready to be planned. */
+/**
+ * A script whose statements have taken effect, and whose writes are ready to be planned. Tables and
+ * secrets are taken as they are needed, so what the job uses is known only after it is planned.
+ */
 public final class LoadedScript implements AutoCloseable {
-  private final Findings findings = new Findings();
-  private final List<Write> writes = new ArrayList<>();
-  private final Configuration configuration = new Configuration();
-  private StreamExecutionEnvironment environment;
-  private TableEnvironmentImpl tables;
-  private JobRequest request;
+  private final Session session;
+  private Script script;
+  private Runner runner;
 
-  public static LoadedScript load(JobRequest request, Mode mode, ClassLoader loader,
+  private LoadedScript(Session session) {
+    this.session = session;
+  }
+
+  /** A user's error is a finding. Nothing but the findings may be read if one is an error. */
+  public static LoadedScript load(
+      JobRequest request,
+      Mode mode,
+      ClassLoader loader,
       Function<Configuration, StreamExecutionEnvironment> environments) {
-    LoadedScript script = new LoadedScript();
-    script.request = request;
-    request.defaults().forEach(script.configuration::setString);
-    request.config().forEach(script.configuration::setString);
-    script.environment = environments.apply(script.configuration);
-    script.tables = (TableEnvironmentImpl) StreamTableEnvironment.create(script.environment,
-        EnvironmentSettings.newInstance().withConfiguration(script.configuration).withClassLoader(loader).build());
-    int offset = 0;
-    for (String sql : request.script().text().split(";")) {
+    Variables variables = Session.variablesOf(request, mode);
+    LoadedScript loaded = new LoadedScript(new Session(request, mode, loader, variables));
+    try {
+      loaded.run(environments);
+    } catch (Refusal refusal) {
+      refusal.findings().forEach(loaded.findings()::add);
+    } catch (RuntimeException | Error e) {
+      loaded.close();
+      throw e;
+    }
+    return loaded;
+  }
+
+  private void run(Function<Configuration, StreamExecutionEnvironment> environments) {
+    script = new Script(session);
+    session.open(script.options.resolved(), environments);
+    if (session.request.catalog() != null) {
+      session.mount(session.request.catalog());
+    }
+    runner = new Runner(session, script.statements);
+    runner.runAll();
+    runner.finishWith(script.options.resolved());
+    if (session.snapshot != null) {
+      session.snapshot.usedEntries().forEach(entry -> entry.warnOfUnknownFields(findings()));
+    }
+    // Planning would show the writes' other errors, but will not be tried or may not be possible.
+    if (session.mode == Mode.PREVIEW
+        && (findings().hasErrors() || runner.failures.any() || session.secrets.anyAwaited())) {
+      planEachWrite();
+    }
+  }
+
+  /** Whether any failed. */
+  private boolean planEachWrite() {
+    boolean anyFailed = false;
+    for (Write write : runner.writes) {
       try {
-        if (!sql.isBlank()) {
-          script.run(script.tables.getParser().parse(sql.trim()).get(0), offset);
-        }
-      } catch (RuntimeException e) {
-        script.findings.error("invalid-statement", e.toString(), request.script().position(offset));
+        plan(List.of(write.operation()));
+      } catch (Exception | AssertionError | LinkageError | StackOverflowError e) {
+        runner.failures.report(e, write.statement);
+        anyFailed = true;
       }
-      offset += sql.length() + 1;
     }
-    return script;
+    return anyFailed;
   }
 
-  private void run(Operation operation, int offset) {
-    if (operation instanceof ModifyOperation) {
-      writes.add(new Write((ModifyOperation) operation, request.script().position(offset)));
-    } else if (operation instanceof SetOperation) {
-      SetOperation set = (SetOperation) operation;
-      configuration.setString(set.getKey().get(), set.getValue().get());
-      tables.getConfig().set(set.getKey().get(), set.getValue().get());
+  /** A batch job's file sink makes its staging folder as it is translated, so that is left out. */
+  private void plan(List<ModifyOperation> operations) {
+    Planner planner = session.tables.getPlanner();
+    if (isBatch()) {
+      FlinkInternals.optimize(planner, FlinkInternals.toRels(planner, operations));
     } else {
-      tables.executeInternal(operation);
+      planner.translate(operations);
     }
   }
 
-  public Findings findings() { return findings; }
-  public TableEnvironmentImpl tableEnvironment() { return tables; }
-  public StreamExecutionEnvironment environment() { return environment; }
-  public boolean isBatch() { return "batch".equalsIgnoreCase(config().get("execution.runtime-mode")); }
-  public List<Write> writes() { return writes; }
-  public List<ModifyOperation> operations() { return writes.stream().map(Write::operation).collect(Collectors.toList()); }
-  public Configuration configuration() { return configuration; }
-  public Map<String, String> config() { return new TreeMap<>(configuration.toMap()); }
-  public List<String> clusterOptions() { return List.of(); }
-  public List<String> secrets() { return List.of(); }
-  public ArrayNode catalogChanges() { return JsonNodeFactory.instance.arrayNode(); }
-  public boolean readsLiveCatalog() { return false; }
-  public String logicDigest() { return Digests.of(request.script().text()); }
-  public String usedCatalog() { return null; }
-  public Map<String, String> catalogOptions(String catalog) { return null; }
-  public int lineOfUse(ObjectIdentifier table, boolean sink) { return 0; }
-  public Map<String, String> maskOptions(Map<String, String> options) { return options; }
-  public String maskText(String text) { return text; }
-  public List<URL> addedJars() { return List.of(); }
-  public void report(Throwable failure) { findings.error("invalid-statement", failure.toString(), null); }
+  /** Adds the findings for a failure to plan the writes together. */
+  public void report(Throwable failure) {
+    if (failure instanceof Refusal || !planEachWrite() || !findings().hasErrors()) {
+      findings()
+          .add(
+              session.diagnosis.of(
+                  failure, writes().isEmpty() ? null : writes().get(0).position()));
+    }
+  }
+
+  public Findings findings() {
+    return session.findings;
+  }
+
+  /**
+   * There is no error, but a part cannot be checked before a secret is known: nothing can be
+   * planned.
+   */
+  public boolean awaitsSecrets() {
+    return !findings().hasErrors() && runner.failures.any();
+  }
+
+  public TableEnvironmentImpl tableEnvironment() {
+    return session.tables;
+  }
+
+  public StreamExecutionEnvironment environment() {
+    return session.environment;
+  }
+
+  public boolean isBatch() {
+    return session.runtimeMode() == RuntimeExecutionMode.BATCH;
+  }
+
+  public List<Write> writes() {
+    return runner == null ? List.of() : runner.writes;
+  }
+
+  public List<ModifyOperation> operations() {
+    return writes().stream().map(Write::operation).collect(Collectors.toList());
+  }
+
+  /** The job's own options, with secrets put in. */
+  public Configuration configuration() {
+    return session.tables.getConfig().getConfiguration();
+  }
+
+  /** The options from defaults, config and SET, under their current names and masked. */
+  public Map<String, String> config() {
+    return Passwords.mask(unmaskedConfig());
+  }
+
+  /** For a digest: a secret is its placeholder, but a password typed in is as typed. */
+  public Map<String, String> unmaskedConfig() {
+    return script.options.written();
+  }
+
+  public List<String> clusterOptions() {
+    return script.options.clusterKeys();
+  }
+
+  public List<String> secrets() {
+    return session.secrets.used();
+  }
+
+  public ArrayNode catalogChanges() {
+    ArrayNode json = JsonNodeFactory.instance.arrayNode();
+    runner.changes.pending().forEach(change -> json.add(change.toJson()));
+    return json;
+  }
+
+  List<String> appliedStatements() {
+    return runner == null ? List.of() : runner.changes.applied();
+  }
+
+  public boolean readsLiveCatalog() {
+    return session.dependsOnTheOutside();
+  }
+
+  public String logicDigest() {
+    ObjectNode entries = session.snapshot == null ? null : session.snapshot.usedPart();
+    if (entries != null) {
+      entries.path("tables").forEach(table -> ((ObjectNode) table).remove("options"));
+    }
+    return Digests.of("1 " + script.logic() + entries + session.connectors.schemas());
+  }
+
+  /** Null without a snapshot. */
+  public String usedCatalog() {
+    return session.snapshot == null ? null : session.snapshot.usedPart().toString();
+  }
+
+  /** Masked; null unless the catalog is external. */
+  public Map<String, String> catalogOptions(String catalog) {
+    Map<String, String> options = session.catalogs.optionsOf(catalog);
+    return options == null ? null : Passwords.mask(options);
+  }
+
+  /** The line of the first write that uses the table in this way, or 0. */
+  public int lineOfUse(ObjectIdentifier table, boolean sink) {
+    return writes().stream()
+        .filter(write -> sink ? write.writesTo(table) : write.reads(table))
+        .map(write -> write.position().line())
+        .findFirst()
+        .orElse(0);
+  }
+
+  public Map<String, String> maskOptions(Map<String, String> options) {
+    return Passwords.mask(options);
+  }
+
+  /** For the text of a plan, which holds no secret but may show a hint's password. */
+  public String maskText(String text) {
+    return session.redaction.ofPlan(text);
+  }
+
+  /** For a message from a connector or the cluster, which has seen the secrets too. */
+  public String maskMessage(String message) {
+    return session.redaction.ofMessage(message);
+  }
+
+  /** From {@code ADD JAR} and {@code USING JAR}, when the jar runs alone. */
+  public List<URL> addedJars() {
+    return List.copyOf(session.resources.getLocalJarResources());
+  }
 
   @Override
-  public void close() {}
+  public void close() {
+    session.close();
+  }
 }

@@ -1,7 +1,7 @@
 package flinksql.server;
 
-import flinksql.catalog.CatalogCheck;
-import flinksql.catalog.SnapshotExport;
+import flinksql.script.CatalogCheck;
+import flinksql.script.SnapshotExport;
 import flinksql.job.JobAnswers;
 import flinksql.script.CatalogApplication;
 import flinksql.script.JobRequest;

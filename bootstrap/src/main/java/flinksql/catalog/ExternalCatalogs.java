@@ -1,0 +1,129 @@
+package flinksql.catalog;
+
+import flinksql.connectors.Connectors;
+import flinksql.findings.Finding;
+import flinksql.findings.Position;
+import flinksql.findings.Refusal;
+import flinksql.secrets.Secrets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.table.api.internal.TableEnvironmentImpl;
+import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.catalog.CatalogManager;
+import org.apache.flink.table.catalog.ObjectPath;
+import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.factories.FactoryUtil;
+
+/** The catalogs that a script opens and that outlive it. */
+public final class ExternalCatalogs {
+  private final TableEnvironmentImpl tables;
+  private final ClassLoader loader;
+  private final Connectors connectors;
+  private final Secrets secrets;
+  private final PaimonPreview preview;
+  private final Map<String, Map<String, String>> options = new HashMap<>();
+  private final Map<String, Overlay> overlays = new HashMap<>();
+  private boolean anyOpened;
+
+  /** {@code preview} is null if changes are to reach the catalogs. */
+  public ExternalCatalogs(
+      TableEnvironmentImpl tables,
+      ClassLoader loader,
+      Connectors connectors,
+      Secrets secrets,
+      PaimonPreview preview) {
+    this.tables = tables;
+    this.loader = loader;
+    this.connectors = connectors;
+    this.secrets = secrets;
+    this.preview = preview;
+  }
+
+  public static boolean isInMemory(Map<String, String> options) {
+    return "generic_in_memory".equals(options.get("type"));
+  }
+
+  public void open(String name, Map<String, String> written, Position at) {
+    anyOpened = true;
+    if (written.values().stream().anyMatch(secrets::awaitedBy)) {
+      String message = "The catalog " + name + " cannot be opened before its secrets are known.";
+      throw new Refusal(Finding.warning("unchecked", message, at));
+    }
+    Map<String, String> resolved = secrets.resolve(written);
+    Catalog catalog;
+    if (preview != null) {
+      catalog = behindOverlay(name, written, resolved);
+    } else if (secrets.anyGiven()) {
+      catalog =
+          new GuardedCatalog(opened(name, resolved), null, connectors, written, resolved)
+              .asCatalog();
+    } else {
+      // Hive's dialect and its temporary tables need the catalog's own class.
+      catalog = FactoryUtil.createCatalog(name, resolved, tables.getConfig(), loader);
+    }
+    tables.getCatalogManager().registerCatalog(name, catalog);
+    options.put(name, written);
+  }
+
+  private Catalog behindOverlay(
+      String name, Map<String, String> written, Map<String, String> resolved) {
+    boolean isPaimon = PaimonPreview.isCatalog(resolved);
+    Catalog real = opened(name, isPaimon ? preview.forReading(resolved) : resolved);
+    Scratch scratch =
+        new Scratch(
+            name,
+            resolved,
+            isPaimon ? preview : null,
+            own -> opened(name, own),
+            tables.getCatalogManager()::resolveCatalogBaseTable);
+    Overlay overlay =
+        new Overlay(name, real, scratch, isPaimon && PaimonPreview.makesDefaultDatabase(resolved));
+    overlays.put(name, overlay);
+    return new GuardedCatalog(real, overlay, connectors, written, resolved).asCatalog();
+  }
+
+  private Catalog opened(String name, Map<String, String> resolved) {
+    Catalog catalog = FactoryUtil.createCatalog(name, resolved, tables.getConfig(), loader);
+    catalog.open();
+    return catalog;
+  }
+
+  /** As {@code ALTER CATALOG} does. */
+  public void reopen(String name, Map<String, String> written, Position at) {
+    CatalogManager manager = tables.getCatalogManager();
+    String catalog = manager.getCurrentCatalog();
+    String database = manager.getCurrentDatabase();
+    manager.setCurrentCatalog(null);
+    manager.unregisterCatalog(name, false);
+    open(name, written, at);
+    manager.setCurrentCatalog(catalog);
+    manager.setCurrentDatabase(database);
+  }
+
+  public void forget(String name) {
+    options.remove(name);
+  }
+
+  /** With placeholders for secrets; null unless the catalog is external. */
+  public Map<String, String> optionsOf(String name) {
+    return options.get(name);
+  }
+
+  public boolean anyOpened() {
+    return anyOpened;
+  }
+
+  /** Whether a table or a database has data from before the script. Only a preview can say no. */
+  public boolean mayHaveData(List<String> path) {
+    Overlay overlay = overlays.get(path.get(0));
+    try {
+      return overlay == null
+          || (path.size() == 2
+              ? overlay.hasData(path.get(1))
+              : overlay.hasData(new ObjectPath(path.get(1), path.get(2))));
+    } catch (DatabaseNotExistException goneMeanwhile) {
+      return false;
+    }
+  }
+}

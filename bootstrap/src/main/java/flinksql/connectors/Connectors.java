@@ -1,0 +1,184 @@
+package flinksql.connectors;
+
+import flinksql.secrets.Redaction;
+import flinksql.secrets.Secrets;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.DynamicTableFactory.Context;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.apache.flink.table.factories.Factory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.module.Module;
+
+/**
+ * Stands between Flink's planner and every connector. It is a module because Flink asks modules for
+ * a table factory before it looks for one itself. Secrets go into a table's options here.
+ */
+public final class Connectors implements Module {
+  private final Secrets secrets;
+  private final Redaction redaction;
+  private final UnaryOperator<Map<String, String>> lastWordOnOptions;
+  private final Gate gate = new Gate(null);
+  private final Map<String, DynamicTableFactory> discovered = new HashMap<>();
+  private final Set<ObjectIdentifier> sources = new HashSet<>();
+  private final Set<String> schemas = new TreeSet<>();
+  private boolean standingIn;
+
+  public Connectors(
+      Secrets secrets, Redaction redaction, UnaryOperator<Map<String, String>> lastWordOnOptions) {
+    this.secrets = secrets;
+    this.redaction = redaction;
+    this.lastWordOnOptions = lastWordOnOptions;
+  }
+
+  @Override
+  public Optional<DynamicTableSourceFactory> getTableSourceFactory() {
+    return Optional.of(gate);
+  }
+
+  @Override
+  public Optional<DynamicTableSinkFactory> getTableSinkFactory() {
+    return Optional.of(gate);
+  }
+
+  /** For a catalog with a factory of its own, which Flink prefers to a module's. */
+  public Factory guard(Factory ofCatalog) {
+    return new Gate(ofCatalog);
+  }
+
+  /** From now on the planner gets sources that need no connector. */
+  public void standInForSources() {
+    standingIn = true;
+  }
+
+  /** Throws a {@link ConnectorFailure} unless the connector takes the table in this role. */
+  public void check(Context table, boolean asSink) {
+    if (asSink) {
+      gate.createDynamicTableSink(table);
+    } else {
+      gate.realSource(table);
+    }
+  }
+
+  /** The tables that were read since the last call. */
+  public Set<ObjectIdentifier> takeSources() {
+    Set<ObjectIdentifier> taken = Set.copyOf(sources);
+    sources.clear();
+    return taken;
+  }
+
+  /** The columns of each table that was read or written. */
+  public Set<String> schemas() {
+    return schemas;
+  }
+
+  private final class Gate implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+    private final Factory preferred;
+
+    Gate(Factory preferred) {
+      this.preferred = preferred;
+    }
+
+    @Override
+    public DynamicTableSource createDynamicTableSource(Context context) {
+      sources.add(context.getObjectIdentifier());
+      return standingIn
+          ? new StandInSource(context.getCatalogTable().getResolvedSchema())
+          : realSource(context);
+    }
+
+    DynamicTableSource realSource(Context context) {
+      return create(
+          context,
+          DynamicTableSourceFactory.class,
+          DynamicTableSourceFactory::createDynamicTableSource);
+    }
+
+    @Override
+    public DynamicTableSink createDynamicTableSink(Context context) {
+      return create(
+          context, DynamicTableSinkFactory.class, DynamicTableSinkFactory::createDynamicTableSink);
+    }
+
+    private <F extends Factory, T> T create(
+        Context context, Class<F> role, BiFunction<F, Context, T> creation) {
+      ResolvedCatalogTable table = context.getCatalogTable();
+      table.getOptions().forEach(redaction::notice);
+      schemas.add(
+          table.getResolvedSchema().getColumns().stream()
+              .map(column -> column.getName() + " " + column.getDataType())
+              .collect(Collectors.joining(", ")));
+      try {
+        Context resolved = withSecrets(context);
+        F factory = role.isInstance(preferred) ? role.cast(preferred) : discover(resolved, role);
+        return creation.apply(factory, resolved);
+      } catch (RuntimeException | LinkageError e) {
+        throw new ConnectorFailure(context.getObjectIdentifier(), table.getOptions(), e);
+      }
+    }
+
+    @Override
+    public String factoryIdentifier() {
+      return "flinksql";
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+      return Set.of();
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+      return Set.of();
+    }
+  }
+
+  private Context withSecrets(Context context) {
+    ResolvedCatalogTable table = context.getCatalogTable();
+    Map<String, String> options = lastWordOnOptions.apply(secrets.resolve(table.getOptions()));
+    return options.equals(table.getOptions())
+        ? context
+        : new FactoryUtil.DefaultDynamicTableContext(
+            context.getObjectIdentifier(),
+            table.copy(options),
+            context.getEnrichmentOptions(),
+            context.getConfiguration(),
+            context.getClassLoader(),
+            context.isTemporary());
+  }
+
+  private <F extends Factory> F discover(Context context, Class<F> role) {
+    String name = context.getCatalogTable().getOptions().get("connector");
+    if (name == null) {
+      throw new ValidationException("Missing required options are:\n\nconnector");
+    }
+    DynamicTableFactory factory = discovered.get(role + name);
+    if (factory == null) {
+      try {
+        factory =
+            (DynamicTableFactory) FactoryUtil.discoverFactory(context.getClassLoader(), role, name);
+      } catch (ValidationException notInThisRole) {
+        FactoryUtil.discoverFactory(context.getClassLoader(), DynamicTableFactory.class, name);
+        String use = role == DynamicTableSinkFactory.class ? "written to" : "read from";
+        throw new ValidationException("A table of this 'connector' cannot be " + use + ".");
+      }
+      discovered.put(role + name, factory);
+    }
+    return role.cast(factory);
+  }
+}
