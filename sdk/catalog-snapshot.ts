@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Input, Output } from "@pulumi/pulumi";
-import { propertiesOf, providerStub } from "./dynamic";
+import { givenProperties, propertiesOf, providerStub } from "./dynamic";
 import type { Artifacts } from "./stores";
 
 export interface SharedFileArgs {
@@ -76,6 +76,8 @@ export class CatalogSnapshot extends pulumi.dynamic.Resource {
   declare readonly reference: Output<string>;
 
   constructor(name: string, args: CatalogSnapshotArgs, options?: pulumi.CustomResourceOptions) {
-    super(provider, name, propertiesOf(name, args, ["reference"]), options, "flink", "CatalogSnapshot");
+    const properties = propertiesOf(name, args, ["reference"]);
+    super(provider, name, properties, options, "flink", "CatalogSnapshot");
+    givenProperties.set(this, properties);
   }
 }

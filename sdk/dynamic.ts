@@ -27,6 +27,9 @@ export function providerStub(type: string): pulumi.dynamic.ResourceProvider {
   };
 }
 
+/** What a catalog was given, for a warehouse, which plans its jobs before the provider has seen them. */
+export const givenProperties = new WeakMap<pulumi.Resource, Properties>();
+
 /** The stack's `flinksql:` configuration. */
 export function stackDefaults(): Properties {
   const config = new pulumi.Config("flinksql");

@@ -6,3 +6,4 @@ export * from "./sql-script";
 export * from "./stores";
 export * from "./targets";
 export * from "./yarn";
+export * from "./warehouse";

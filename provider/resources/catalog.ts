@@ -1,11 +1,12 @@
-import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
 import { resolveDependencies } from "../bundle/dependencies";
 import { openPlanner } from "../planner";
 import { tell } from "../progress";
-import { catalogChanges, type CatalogEntries } from "./catalog-changes";
+import { catalogChanges } from "./catalog-changes";
+import { noteChanges, packEntries, unpackEntries } from "./catalog-impact";
 import { reportFindings } from "./findings";
-import { sharedFileLifecycle, sharedFileShape } from "./shared-file";
+import type { Properties } from "./lifecycle";
+import { referenceOf, sharedFileLifecycle, sharedFileShape } from "./shared-file";
 
 const text = z.string().nullish();
 const flag = z.boolean().nullish();
@@ -62,6 +63,11 @@ export const catalogArgumentsSchema = z.strictObject({
     .describe("Jars with which to check the connectors and functions of entries that no job uses."),
 });
 
+/** The `reference` that a catalog with these inputs has, made resolvable in a process that does not check it. */
+export function catalogReference(news: Properties): Promise<string> {
+  return referenceOf({ schema: catalogArgumentsSchema, fields: Object.keys(fields) }, news);
+}
+
 export const catalogLifecycle = sharedFileLifecycle({
   schema: catalogArgumentsSchema,
   fields: Object.keys(fields),
@@ -70,10 +76,11 @@ export const catalogLifecycle = sharedFileLifecycle({
     const { findings, entries } = await openPlanner(flinkVersion).ask("checkCatalog", { catalog, dependencies: jars });
     reportFindings(findings);
     // Pulumi would print all of a catalog to show one column, so the entries are hidden and their changes told.
-    if (typeof olds.__entries === "string") {
-      const before = JSON.parse(String(gunzipSync(Buffer.from(olds.__entries, "base64")))) as CatalogEntries;
+    const before = unpackEntries(olds.__entries);
+    if (before !== undefined) {
+      noteChanges(catalog, before, entries);
       catalogChanges(before, entries).forEach(tell);
     }
-    return { entries: Object.keys(entries).length, __entries: gzipSync(JSON.stringify(entries)).toString("base64") };
+    return { entries: Object.keys(entries).length, __entries: packEntries(entries) };
   },
 });

@@ -51,23 +51,36 @@ export async function resolveReference(reference: string, artifacts: StoreSettin
   );
 }
 
+/** Reads the file, so that this process can resolve its reference. */
+export async function referenceOf<Shape extends z.ZodRawShape>(
+  { schema, fields }: Omit<FileKind<Shape>, "check">,
+  news: Properties,
+): Promise<string> {
+  const { origin, values, unknown } = readArguments(schema, news);
+  if (unknown.some((key) => key === "file" || fields.includes(key))) return UNKNOWN;
+  const { artifacts = defaultStore() } = values as SharedArguments;
+  const source = await sourceOf(values, fields, origin.name, artifacts);
+  const reference = `${digestOfBytes(source.text)} ${source.name}`;
+  checkedTexts.set(reference, source);
+  return reference;
+}
+
 export function sharedFileLifecycle<Shape extends z.ZodRawShape>(kind: FileKind<Shape>): Lifecycle {
   return {
     async check(olds, news) {
       const { origin, values, unknown } = readArguments(kind.schema, news);
-      if (unknown.some((key) => key === "file" || kind.fields.includes(key))) return { reference: UNKNOWN };
+      const reference = await referenceOf(kind, news);
+      if (reference === UNKNOWN) return { reference };
       const { artifacts = defaultStore() } = values as SharedArguments;
-      const source = await sourceOf(values, kind.fields, origin.name, artifacts);
+      const source = await resolveReference(reference, artifacts);
       const shown = await editingLines(
         (line) => `${origin.name}: ${line}`,
         () => kind.check(source, values, olds),
       );
-      const digest = digestOfBytes(source.text);
-      checkedTexts.set(`${digest} ${source.name}`, source);
       return plain({
         ...shown,
         __format: 1,
-        reference: `${digest} ${source.name}`,
+        reference,
         __sealed: unknown.includes("artifacts") ? UNKNOWN : JSON.stringify(artifacts),
       });
     },

@@ -36,6 +36,11 @@ subcommand("graph <file> [new]", "draw a job, the diff of two, or a folder's lin
 
 subcommand("snapshot <file>", "turn a script of DDL into a catalog snapshot", () => import("./snapshot.js"));
 
+subcommand("report [file]", "turn `pulumi preview --json` into Markdown", () => import("./report.js"));
+
+subcommand("history [job...]", "list the deploys of jobs", () => import("./history.js")) //
+  .option("--artifacts <store>", "the stack's artifact store: a folder, a URI, or its settings as JSON");
+
 subcommand("doctor", "say what this machine lacks, and how to get it", () => import("./doctor.js"));
 
 // A reader such as `head` may have seen enough.

@@ -25,16 +25,12 @@ const OUTPUTS_ONLY = ["jobId", "webUrl", "savepoint", "releases", "outputFile"];
 const checkedJobs = new Map<string, Job>();
 
 export const scriptLifecycle: Lifecycle = {
-  async check(olds, news) {
-    const prior = priorOf(olds);
-    const job = await readJob(news, prior);
-    if (Array.isArray(job)) {
-      tell(`A job is validated only in the update, which will know its ${job.join(", ")}.`);
-      return { __pending: true };
-    }
-    checkedJobs.set(job.jobKey, job);
-    return plain(await speakingOf(job.name, maskFor(job, prior), () => checkJob(job, prior)));
-  },
+  check: (olds, news) =>
+    check(olds, news).catch((error: unknown) => {
+      // The first failed check ends a preview. A warehouse shows the refusals of all its jobs, and then fails itself.
+      if (news.__defersRefusal !== true || !(error instanceof UserError)) throw error;
+      return { ...without(olds, ["__checkedAt", "__review"]), __pending: true, __refusal: error.message };
+    }),
 
   hasChanges(olds, checked) {
     if (isDown(olds.status) || comparable(olds) !== comparable(checked)) return true;
@@ -75,6 +71,17 @@ export const scriptLifecycle: Lifecycle = {
       );
     }),
 };
+
+async function check(olds: Properties, news: Properties): Promise<Properties> {
+  const prior = priorOf(olds);
+  const job = await readJob(news, prior);
+  if (Array.isArray(job)) {
+    tell(`A job is validated only in the update, which will know its ${job.join(", ")}.`);
+    return { __pending: true };
+  }
+  checkedJobs.set(job.jobKey, job);
+  return plain(await speakingOf(job.name, maskFor(job, prior), () => checkJob(job, prior)));
+}
 
 async function deploy(id: string, olds: Properties, checked: Properties): Promise<Properties> {
   const job = checkedJobs.get(String(checked.jobKey));

@@ -6,6 +6,7 @@ import type { Plan } from "../../plan/model";
 import { diffPlans, outlineOf } from "../../plan/outline";
 import { formatTotals, totalsOf } from "../../plan/totals";
 import { tell } from "../../progress";
+import { changedEntriesUsed } from "../catalog-impact";
 import type { Properties } from "../lifecycle";
 import type { Assessment } from "./assess";
 import type { Job } from "./job";
@@ -49,12 +50,14 @@ export function reviewOf(assessment: Assessment, findings: Finding[]): Review | 
     catalogChanges: comparison
       ? planned.plan.catalogChanges.map(({ line, summary }) => `line ${line}: ${summary}`)
       : [],
+    changedEntries: changedEntriesUsed(planned.request.catalog, planned.usedCatalog),
     diff: diffPlans(before, { plan: planned.plan, identity: identityOf(assessment) }),
   };
 }
 
 export function tellReview(review: Review): void {
   tell(ACTION_TEXT[review.action]);
+  if (review.action !== "start") for (const entry of review.changedEntries) tell(`  uses the changed ${entry}`);
   if (review.action !== "start") for (const line of formatVerdicts(review)) tell(`  ${line}`);
   for (const change of review.catalogChanges) tell(`  changes the catalog at ${change}`);
 }

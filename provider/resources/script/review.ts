@@ -14,6 +14,8 @@ export const reviewSchema = z.object({
   findings: z.array(findingSchema),
   /** The statements that will change an external catalog. */
   catalogChanges: z.array(z.string()),
+  /** The entries of the snapshot that the job uses and that change. */
+  changedEntries: z.array(z.string()),
   diff: z.custom<PlanDiff>((value) => typeof value === "object"),
 });
 export type Review = z.infer<typeof reviewSchema>;
