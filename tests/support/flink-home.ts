@@ -21,8 +21,13 @@ export function flinkHome(version: string): Promise<string> {
       );
 
     await outputOf("python3", [...download, `apache-flink-libraries==${version}`]);
-    await outputOf("tar", ["-xzf", downloaded(".tar.gz"), "-C", downloads, "--strip-components=1"]);
-    await outputOf("cp", ["-R", `${downloads}/deps/.`, home]);
+    // Some releases come as a wheel, others as a source archive.
+    const libraries = downloaded("");
+    const isWheel = libraries.endsWith(".whl");
+    if (isWheel) await outputOf("python3", ["-m", "zipfile", "--extract", libraries, downloads]);
+    else await outputOf("tar", ["-xzf", libraries, "-C", downloads, "--strip-components=1"]);
+    await outputOf("cp", ["-R", `${downloads}/${isWheel ? "pyflink" : "deps"}/.`, home]);
+    rmSync(libraries);
 
     // Only the wheel's shell scripts are used, so it need not suit this machine's Python.
     await outputOf("python3", [
