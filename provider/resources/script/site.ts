@@ -59,10 +59,18 @@ export function surroundings(
   connection: StoreSettings,
   places: { stack: string; target: TargetSettings }[],
 ): Surroundings {
+  const runs = async (target: Target, version: string): Promise<boolean> => {
+    const facts = await target.describe(openStore(connection).uri).catch(() => undefined);
+    return facts !== undefined && releaseLine(facts.flinkVersion ?? version) === releaseLine(version);
+  };
   const targetOf = async ({ jobId, location, flinkVersion }: RunRecord): Promise<Target> => {
     const targets = await Promise.all(places.map(({ stack, target }) => openTarget(target, { stack, flinkVersion })));
-    const [wanted] = targets;
-    if (wanted?.location === location) return wanted;
+    const [wanted, former] = targets;
+    if (wanted?.location === location) {
+      // Where settings choose the Flink, a rollback across versions needs the former ones.
+      const changed = former !== undefined && former !== wanted && former.location === location;
+      return changed && !(await runs(wanted, flinkVersion)) && (await runs(former, flinkVersion)) ? former : wanted;
+    }
     // A cluster that knows the run is the same one, under another address.
     if (wanted && (await wanted.observe({ jobKey, jobId })).status !== "absent") return wanted;
     const target = targets.find((each) => each.location === location);
