@@ -83,8 +83,11 @@ export class Applications {
     if (!isLive(application)) return afterEnd(application);
     const own = jobIdOf(application) !== undefined;
     if (application.state === "RUNNING" || !own) {
-      const seen = await this.flink(application).observe(jobId);
-      if (seen.status !== "absent" || !own) return throughProxy(seen, application);
+      const flink = this.flink(application);
+      // Asked about a job that it has not planned yet, a JobManager logs a stack trace each time.
+      const { jobs } = await flink.client.get("/jobs", z.object({ jobs: z.array(z.object({ id: z.string() })) }));
+      if (jobs.some(({ id }) => id === jobId)) return throughProxy(await flink.observe(jobId), application);
+      if (!own) return { status: "absent" };
     }
     return withoutJob(application, await this.yarn.attemptTimes(application.id));
   }
@@ -132,7 +135,7 @@ export function withoutJob(application: Application, attemptTimes: number[]): Ob
       ...seen,
     };
   }
-  if (restarted) return { status: "restarting", failure: diagnosis(application), ...seen };
+  if (restarted) return { status: "restarting", failure: `Its JobManager was lost. ${logsOf(application)}`, ...seen };
   // YARN says here why it holds an application back, such as a full queue.
   const heldBack = application.state === "ACCEPTED" && age > SHUTDOWN_MS;
   return {
@@ -142,7 +145,11 @@ export function withoutJob(application: Application, attemptTimes: number[]): Ob
   };
 }
 
-function diagnosis({ id, diagnostics }: Application): string {
-  const lines = diagnostics.split("\n").filter((line) => line.trim() !== "" && !/^\s+at /.test(line));
-  return [...lines.slice(0, 8), `See: yarn logs -applicationId ${id}`].join("\n");
+function diagnosis(application: Application): string {
+  const lines = application.diagnostics.split("\n").filter((line) => line.trim() !== "" && !/^\s+at /.test(line));
+  return [...lines.slice(0, 8), logsOf(application)].join("\n");
+}
+
+function logsOf({ id }: Application): string {
+  return `See: yarn logs -applicationId ${id}`;
 }

@@ -57,7 +57,7 @@ describe("the yarn target", () => {
 
       const failure = await eventually("the failure", async () => {
         const seen = await here.target.observe(launch);
-        return seen.status === "failed" && seen.failure;
+        return seen.status !== "absent" && seen.failure;
       });
       assert.match(failure, /no-such-savepoint/);
       await here.target.release(launch);
@@ -66,7 +66,14 @@ describe("the yarn target", () => {
   });
 
   describe("in a session", () => {
-    before(() => yarn.run("yarn-session.sh", ["--detached", "--name", "shared", `-Dyarn.properties-file.location=${temporaryFolder("session")}`]));
+    before(() =>
+      yarn.run("yarn-session.sh", [
+        "--detached",
+        "--name",
+        "shared",
+        `-Dyarn.properties-file.location=${temporaryFolder("session")}`,
+      ]),
+    );
     after(() => yarn.killAll());
     targetContract(() => place({ session: "shared" }));
   });

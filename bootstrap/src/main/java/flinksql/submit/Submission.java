@@ -11,6 +11,7 @@ import org.apache.flink.client.program.StreamPlanEnvironment;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.runtime.client.JobInitializationException;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
@@ -38,6 +39,11 @@ public final class Submission {
         environment.executeAsync(graph);
       }
     } catch (Exception failure) {
+      // Flink has the job as failed, with this cause. Throwing would crash the JobManager and lose it.
+      if (options.get(DeploymentOptions.SUBMIT_FAILED_JOB_ON_APPLICATION_ERROR)
+          && ExceptionUtils.findThrowable(failure, JobInitializationException.class).isPresent()) {
+        return;
+      }
       // Flink acts on the types of the causes, so they stay as they are unless they hold a secret.
       String trace = ExceptionUtils.stringifyException(failure);
       String masked = job.script().maskText(trace);
