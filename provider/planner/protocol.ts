@@ -37,6 +37,24 @@ export interface PlanRequest {
 
 export type CatalogRequest = Pick<PlanRequest, "dependencies" | "variables" | "secrets"> & { catalog: SourceText };
 
+interface Place {
+  line: number;
+  column: number;
+}
+
+/** Every scalar in `values` is text or null: the column's type says what it means. */
+export interface ListedRows extends Place {
+  table: string;
+  rows: (Place & { values: Record<string, unknown> })[];
+}
+
+export interface SqlTest extends Place {
+  file: string;
+  given: ListedRows[];
+  expect: ListedRows[];
+}
+
+const rows = z.array(z.array(z.string().nullable()));
 const findings = z.array(findingSchema);
 
 export const answerSchemas = {
@@ -56,6 +74,11 @@ export const answerSchemas = {
   snapshot: z.object({ findings, text: z.string().optional() }),
   /** `applied` has the digests of the statements that ran, also if a later one failed. */
   applyCatalogChanges: z.object({ findings, applied: z.array(z.string()) }),
+  /** Equal values have equal text. Only the columns that the test names are given. */
+  test: z.object({
+    findings,
+    sinks: z.array(z.object({ table: z.string(), columns: z.array(z.string()), expected: rows, actual: rows })),
+  }),
 };
 
 export interface Requests {
@@ -66,6 +89,7 @@ export interface Requests {
   /** The script holds DDL only. */
   snapshot: PlanRequest;
   applyCatalogChanges: PlanRequest;
+  test: PlanRequest & { test: SqlTest };
 }
 
 export type Operation = keyof Requests;

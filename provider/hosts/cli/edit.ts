@@ -1,12 +1,12 @@
 import { rebindResources, withBindings } from "../../plan/bindings";
 import { compareState, type StateComparison } from "../../plan/compare";
-import { isError, type Finding } from "../../plan/finding";
+import type { Finding } from "../../plan/finding";
 import type { Plan } from "../../plan/model";
 import { diffPlans, type PlanDiff } from "../../plan/outline";
 import { openPlanner } from "../../planner";
 import type { Answer, Planner, PlanRequest } from "../../planner/protocol";
 import type { Options } from "./outcome";
-import { distinct, placed, requestFor } from "./requests";
+import { distinct, obstacles, requestFor } from "./requests";
 
 export interface Edit {
   before: Plan;
@@ -21,7 +21,8 @@ export async function judgeEdit(oldFile: string, newFile: string, options: Optio
   const { oldCatalog: catalog = options.catalog, oldResources: resources = options.resources } = options;
   const oldRequest = await requestFor(oldFile, { ...options, catalog, resources });
   const request = await requestFor(newFile, options);
-  const errors = (answer: Answer<"plan">, file: string): Finding[] => placed(answer.findings.filter(isError), file);
+  const errors = (answer: Answer<"plan">, file: string): Finding[] =>
+    answer.plan ? [] : obstacles(answer.findings, file);
 
   const old = await planner.ask("plan", oldRequest);
   const bare = await planner.ask("plan", { ...request, resources: undefined });

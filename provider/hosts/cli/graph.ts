@@ -1,5 +1,5 @@
 import { UserError } from "../../errors";
-import { isError, type Finding } from "../../plan/finding";
+import type { Finding } from "../../plan/finding";
 import { datasetsOf } from "../../plan/lineage";
 import { diffPlans } from "../../plan/outline";
 import type { Drawing } from "../../review/drawing";
@@ -11,7 +11,7 @@ import { drawText } from "../../review/text";
 import type { Flows } from "../../warehouse/order";
 import { judgeEdit } from "./edit";
 import { refused, type Options, type Outcome } from "./outcome";
-import { distinct, isFolder, planScript, scriptsAt } from "./requests";
+import { distinct, isFolder, obstacles, planScript, scriptsAt } from "./requests";
 
 const FORMATS = { text: drawText, mermaid: drawMermaid, svg: drawSvg };
 
@@ -27,7 +27,7 @@ export async function run([location = "", edited]: string[], options: Options): 
 
 async function drawJob(file: string, options: Options): Promise<Drawing | Finding[]> {
   const { plan, findings } = await planScript({ name: file, file }, options);
-  return plan ? drawingOfJob(file, diffPlans(undefined, plan)) : findings;
+  return plan ? drawingOfJob(file, diffPlans(undefined, plan)) : obstacles(findings, file);
 }
 
 async function drawEdit(oldFile: string, newFile: string, options: Options): Promise<Drawing | Finding[]> {
@@ -42,7 +42,7 @@ async function drawLineage(folder: string, options: Options): Promise<Drawing | 
   for (const script of scriptsAt(folder)) {
     const { plan, findings } = await planScript(script, options);
     if (plan) jobs.push({ name: script.name, ...datasetsOf(plan) });
-    errors.push(...findings.filter(isError));
+    else errors.push(...obstacles(findings, script.file));
   }
   return errors.length > 0 ? distinct(errors) : drawingOfLineage(folder, jobs);
 }

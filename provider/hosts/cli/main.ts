@@ -36,6 +36,9 @@ subcommand("graph <file> [new]", "draw a job, the diff of two, or a folder's lin
 
 subcommand("snapshot <file>", "turn a script of DDL into a catalog snapshot", () => import("./snapshot.js"));
 
+subcommand("test [path...]", "run the *.test.yaml files given or in folders", () => import("./test.js")) //
+  .option("--name <text>", "run only the tests whose name holds this text");
+
 subcommand("report [file]", "turn `pulumi preview --json` into Markdown", () => import("./report.js"));
 
 subcommand("history [job...]", "list the deploys of jobs", () => import("./history.js")) //

@@ -3,13 +3,12 @@ import { resolveDependencies } from "../../bundle/dependencies";
 import { readSource } from "../../bundle/sources";
 import type { UserError } from "../../errors";
 import { Once } from "../../once";
-import type { Finding } from "../../plan/finding";
+import { isError, type Finding } from "../../plan/finding";
 import { openPlanner } from "../../planner";
 import type { Answer, PlanRequest, SourceText } from "../../planner/protocol";
+import { SAFE_DEFAULTS, secretsNamedIn } from "../../planner/defaults";
 import { findScripts, type ScriptFile } from "../../warehouse/folder";
 import type { Options } from "./outcome";
-
-const SECRET = /\$\{secret:([^}]+)\}/g;
 
 const catalogs = new Once<SourceText>();
 
@@ -33,14 +32,15 @@ export async function requestFor(file: string, options: Options): Promise<PlanRe
     resources: resources === undefined ? undefined : await readSource(resources),
     dependencies: await resolveDependencies(dependency),
     variables,
-    secrets: secretsIn([script.text, catalog?.text ?? "", ...Object.values(config)]),
+    secrets: secretsIn([script.text, catalog?.text, ...Object.values(config)]),
+    defaults: SAFE_DEFAULTS,
     config,
   };
 }
 
 /** Only a live catalog needs a secret's value in order to plan. It comes from the environment, never an argument. */
-function secretsIn(texts: string[]): Record<string, string | null> {
-  const names = texts.flatMap((text) => [...text.matchAll(SECRET)].map(([, name = ""]) => name));
+function secretsIn(texts: (string | undefined)[]): Record<string, string | null> {
+  const names = Object.keys(secretsNamedIn(texts));
   return Object.fromEntries(names.map((name) => [name, process.env[`FLINKSQL_SECRET_${name}`] ?? null]));
 }
 
@@ -56,6 +56,16 @@ export async function planScript({ file, resources }: ScriptFile, options: Optio
   const request = await requestFor(file, { ...options, resources: options.resources ?? resources });
   const answer = await openPlanner(options.flinkVersion).ask("plan", request);
   return { ...answer, findings: placed(answer.findings, file) };
+}
+
+/** Why an answer has no result. Without an error among the findings, the planner lacks a secret's value. */
+export function obstacles(findings: Finding[], file: string): Finding[] {
+  const message = "This needs a secret's value. Put that of ${secret:name} in the variable FLINKSQL_SECRET_name.";
+  const errors = findings.filter(isError);
+  return placed(
+    errors.length > 0 ? errors : [...findings, { severity: "error", code: "missing-secret", message }],
+    file,
+  );
 }
 
 /** Editors want a file, a line and a column on every line. */

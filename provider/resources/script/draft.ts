@@ -4,6 +4,7 @@ import { digestOfValue } from "../../digest";
 import { withBindings } from "../../plan/bindings";
 import { uidsOf, type Identity } from "../../plan/identity";
 import type { Plan } from "../../plan/model";
+import { RETENTION } from "../../planner/defaults";
 import { bootstrapJar, releaseLine } from "../../planner/flink";
 import type { Manifest } from "../../planner/manifest";
 import type { Jar } from "../../planner/protocol";
@@ -13,7 +14,7 @@ import { CHECKPOINT_DIRECTORY, SAVEPOINT_DIRECTORY, stateDirectories } from "../
 import { putArtifact, putText, refOfText } from "../../stores/artifacts";
 import type { Store } from "../../stores/store";
 import type { Job } from "./job";
-import { RETENTION, type Planned } from "./planning";
+import type { Planned } from "./planning";
 import type { Prior } from "./prior";
 import type { Site } from "./site";
 

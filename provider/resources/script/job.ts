@@ -1,6 +1,7 @@
 import { resolveDependencies } from "../../bundle/dependencies";
 import { readSource } from "../../bundle/sources";
 import { UserError } from "../../errors";
+import { secretsNamedIn } from "../../planner/defaults";
 import type { Jar, SourceText } from "../../planner/protocol";
 import type { StoreSettings } from "../../stores/settings";
 import type { TargetSettings } from "../../targets/settings";
@@ -77,7 +78,9 @@ export async function readJob(news: Properties, prior: Prior | undefined): Promi
     jars,
     variables: withUnknownAs(UNKNOWN_VALUE, values.variables),
     config: Object.fromEntries(Object.entries(values.config ?? {}).filter(([, value]) => value !== UNKNOWN)),
-    secrets: unknown.includes("secrets") ? secretsNamedIn([script, catalog]) : withUnknownAs(null, values.secrets),
+    secrets: unknown.includes("secrets")
+      ? secretsNamedIn([script.text, catalog?.text])
+      : withUnknownAs(null, values.secrets),
     unknown: allUnknown,
     judgeable: isPlaced && allUnknown.every((key) => NOT_NEEDED_TO_JUDGE.includes(key)),
   };
@@ -91,9 +94,4 @@ export function knownSecrets({ secrets }: Job): Record<string, string> {
 
 function withUnknownAs<T>(standIn: T, map: Record<string, string> = {}): Record<string, string | T> {
   return Object.fromEntries(Object.entries(map).map(([name, value]) => [name, value === UNKNOWN ? standIn : value]));
-}
-
-function secretsNamedIn(sources: (SourceText | undefined)[]): Record<string, null> {
-  const uses = sources.flatMap((source) => [...(source?.text.matchAll(/\$\{secret:([^}]+)\}/g) ?? [])]);
-  return Object.fromEntries(uses.map(([, name = ""]) => [name, null]));
 }

@@ -4,15 +4,13 @@ import { compareState } from "../../plan/compare";
 import { isError, type Finding } from "../../plan/finding";
 import type { Plan } from "../../plan/model";
 import { openPlanner } from "../../planner";
+import { SAFE_DEFAULTS } from "../../planner/defaults";
 import type { Answer, PlanRequest } from "../../planner/protocol";
 import type { Deployment } from "../../rollout/deployment";
 import type { JobState } from "../../rollout/state";
 import { refuseErrors } from "../findings";
 import { UNKNOWN_VALUE, type Job } from "./job";
 
-export const RETENTION = "execution.checkpointing.externalized-checkpoint-retention";
-
-const SAFE_DEFAULTS = { "execution.checkpointing.interval": "30 s", [RETENTION]: "RETAIN_ON_CANCELLATION" };
 // The cluster's options that shape a plan, or that say otherwise than the safe defaults.
 const FROM_CLUSTER =
   /^(table\.|parallelism\.default$|pipeline\.(max-parallelism|operator-chaining)|state\.backend(\.type)?$|execution\.(runtime-mode|checkpointing\.(interval|externalized-checkpoint-retention))$)/;

@@ -33,7 +33,7 @@ public final class Connectors implements Module {
   private final Secrets secrets;
   private final Redaction redaction;
   private final UnaryOperator<Map<String, String>> lastWordOnOptions;
-  private final Gate gate = new Gate(null);
+  private Gate gate = new Gate(null);
   private final Map<String, DynamicTableFactory> discovered = new HashMap<>();
   private final Set<ObjectIdentifier> sources = new HashSet<>();
   private final Set<String> schemas = new TreeSet<>();
@@ -64,6 +64,15 @@ public final class Connectors implements Module {
   /** From now on the planner gets sources that need no connector. */
   public void standInForSources() {
     standingIn = true;
+  }
+
+  /** For a SQL test. */
+  public void replaceAllWith(Factory standIns) {
+    gate = new Gate(standIns);
+  }
+
+  public boolean areReplaced() {
+    return gate.preferred != null;
   }
 
   /** Throws a {@link ConnectorFailure} unless the connector takes the table in this role. */

@@ -89,6 +89,11 @@ public final class JobRequest {
     return json.path("launcher").asBoolean();
   }
 
+  /** The {@code SqlTest} of the protocol; a missing node in other requests. */
+  public JsonNode test() {
+    return json.path("test");
+  }
+
   private Map<String, String> textMap(String field) {
     Map<String, String> values = new LinkedHashMap<>();
     JsonNode object = json.path(field);

@@ -20,6 +20,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.delegation.Planner;
+import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.operations.ModifyOperation;
 
 /**
@@ -42,7 +43,20 @@ public final class LoadedScript implements AutoCloseable {
       ClassLoader loader,
       Function<Configuration, StreamExecutionEnvironment> environments) {
     Variables variables = Session.variablesOf(request, mode);
-    LoadedScript loaded = new LoadedScript(new Session(request, mode, loader, variables));
+    return load(new Session(request, mode, loader, variables), environments);
+  }
+
+  /** Every table gets its source and sink from {@code standIns}, and no catalog is external. */
+  public static LoadedScript loadForTest(JobRequest request, ClassLoader loader, Factory standIns) {
+    Variables variables = Session.variablesOf(request, Mode.PREVIEW);
+    Session session = new Session(request, Mode.PREVIEW, loader, variables);
+    session.connectors.replaceAllWith(standIns);
+    return load(session, options -> new StreamExecutionEnvironment(options, loader));
+  }
+
+  private static LoadedScript load(
+      Session session, Function<Configuration, StreamExecutionEnvironment> environments) {
+    LoadedScript loaded = new LoadedScript(session);
     try {
       loaded.run(environments);
     } catch (Refusal refusal) {

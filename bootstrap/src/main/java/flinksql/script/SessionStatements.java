@@ -1,5 +1,6 @@
 package flinksql.script;
 
+import flinksql.catalog.EmptyCatalog;
 import flinksql.catalog.ExternalCatalogs;
 import flinksql.findings.Refusal;
 import flinksql.sql.OptionPair;
@@ -49,7 +50,12 @@ final class SessionStatements {
     if (operation instanceof CreateCatalogOperation) {
       Map<String, String> options = ((CreateCatalogOperation) operation).getProperties();
       boolean exists = session.tables.getCatalog(name).isPresent();
-      if (!exists && !ExternalCatalogs.isInMemory(options)) {
+      if (session.connectors.areReplaced() && !ExternalCatalogs.isInMemory(options)) {
+        // A snapshot of the same name stands in for it, or else an empty catalog.
+        if (!exists) {
+          session.tables.getCatalogManager().registerCatalog(name, new EmptyCatalog(name, options));
+        }
+      } else if (!exists && !ExternalCatalogs.isInMemory(options)) {
         external.open(name, options, statement.subjectPosition());
       } else if (exists && !subject.isConditional()) {
         throw new Refusal(

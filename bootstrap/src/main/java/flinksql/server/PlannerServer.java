@@ -5,6 +5,7 @@ import flinksql.script.SnapshotExport;
 import flinksql.job.JobAnswers;
 import flinksql.script.CatalogApplication;
 import flinksql.script.JobRequest;
+import flinksql.testing.SqlTest;
 import java.io.BufferedReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -78,6 +79,8 @@ public final class PlannerServer {
         return SnapshotExport.answer(request, loader);
       case "applyCatalogChanges":
         return CatalogApplication.answer(request, loader);
+      case "test":
+        return SqlTest.answer(request, loader);
       default:
         throw new IllegalArgumentException("Unknown operation " + operation);
     }

@@ -1,0 +1,116 @@
+package flinksql.testing;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import org.apache.flink.api.common.io.OutputFormat;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.RuntimeConverter;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.OutputFormatProvider;
+import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
+import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
+import org.apache.flink.table.connector.sink.abilities.SupportsWritingMetadata;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+
+/** Keeps in memory what a job writes to a table. */
+final class CollectingSink
+    implements DynamicTableSink, SupportsWritingMetadata, SupportsPartitioning, SupportsOverwrite {
+  // Flink copies operators by serializing them, but they run in this JVM, one test at a time.
+  private static final Map<ObjectIdentifier, Queue<Row>> WRITTEN = new ConcurrentHashMap<>();
+
+  private final StandIns standIns;
+  private Shape shape;
+
+  CollectingSink(StandIns standIns, Shape shape) {
+    this.standIns = standIns;
+    this.shape = shape;
+  }
+
+  static void forget() {
+    WRITTEN.clear();
+  }
+
+  static List<Row> changelog(ObjectIdentifier table) {
+    return List.copyOf(queueOf(table));
+  }
+
+  private static Queue<Row> queueOf(ObjectIdentifier table) {
+    return WRITTEN.computeIfAbsent(table, key -> new ConcurrentLinkedQueue<>());
+  }
+
+  @Override
+  public ChangelogMode getChangelogMode(ChangelogMode requested) {
+    boolean upserts = shape.primaryKey().length > 0 && !requested.containsOnly(RowKind.INSERT);
+    return upserts ? ChangelogMode.upsert() : requested;
+  }
+
+  @Override
+  public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+    standIns.write(shape);
+    return OutputFormatProvider.of(
+        new Collect(shape.table, context.createDataStructureConverter(shape.dataType())));
+  }
+
+  @Override
+  public Map<String, DataType> listWritableMetadata() {
+    return shape.metadataTypes();
+  }
+
+  @Override
+  public void applyWritableMetadata(List<String> keys, DataType consumedType) {
+    shape = shape.withMetadata(keys);
+  }
+
+  /** The planner has put the partition's values into each row. */
+  @Override
+  public void applyStaticPartition(Map<String, String> partition) {}
+
+  /** Each sink starts empty. */
+  @Override
+  public void applyOverwrite(boolean overwrite) {}
+
+  @Override
+  public DynamicTableSink copy() {
+    return new CollectingSink(standIns, shape);
+  }
+
+  @Override
+  public String asSummaryString() {
+    return "collected rows";
+  }
+
+  private static final class Collect implements OutputFormat<RowData> {
+    private final ObjectIdentifier table;
+    private final DataStructureConverter converter;
+
+    Collect(ObjectIdentifier table, DataStructureConverter converter) {
+      this.table = table;
+      this.converter = converter;
+    }
+
+    @Override
+    public void configure(Configuration parameters) {}
+
+    @Override
+    public void open(InitializationContext context) {
+      converter.open(
+          RuntimeConverter.Context.create(Thread.currentThread().getContextClassLoader()));
+    }
+
+    @Override
+    public void writeRecord(RowData row) {
+      queueOf(table).add((Row) converter.toExternal(row));
+    }
+
+    @Override
+    public void close() {}
+  }
+}
