@@ -1,0 +1,3 @@
+name: warehouse
+description: Orders from Kafka, through three layers, into PostgreSQL
+runtime: nodejs
