@@ -1,0 +1,44 @@
+import { succeeded } from "../../tests/support/pulumi";
+import type { Result } from "../../tests/support/processes";
+
+export interface Row {
+  work: string;
+  ours: string;
+  beside: string;
+  result: string;
+  goal: string;
+  met: boolean;
+}
+
+export interface Scale {
+  /** 100 for the published figures. */
+  jobs: number;
+  /** How often each side is measured. The median counts. */
+  repeats: number;
+}
+
+export async function secondsOf(command: () => Promise<Result>): Promise<number> {
+  const start = performance.now();
+  succeeded(await command());
+  return (performance.now() - start) / 1000;
+}
+
+/** Measures the sides in turn, so that a busy moment hits both. */
+export async function medians(
+  { repeats }: Scale,
+  ours: () => Promise<number>,
+  beside: () => Promise<number>,
+): Promise<[number, number]> {
+  const samples: [number[], number[]] = [[], []];
+  for (let round = 0; round < repeats; round++) {
+    samples[0].push(await ours());
+    samples[1].push(await beside());
+  }
+  return [median(samples[0]), median(samples[1])];
+}
+
+function median(values: number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
+}
+
+export const inSeconds = (value: number): string => `${value.toFixed(value < 10 ? 2 : 1)} s`;

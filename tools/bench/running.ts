@@ -1,0 +1,123 @@
+import path from "node:path";
+import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/planner/flink";
+import { startStandalone, type Standalone } from "../../tests/support/flink-home";
+import { folderWith } from "../../tests/support/flinksql";
+import { temporaryFolder, type Result } from "../../tests/support/processes";
+import { succeeded, TestStack } from "../../tests/support/pulumi";
+import { eventually } from "../../tests/support/wait";
+import { inSeconds, medians, type Row, type Scale } from "./measure";
+
+const ROWS_FOR_EACH_JOB_OF_SCALE = 300_000;
+const CHECKPOINTS = "SET 'execution.checkpointing.interval' = '10 s';";
+
+async function onCluster(measure: (cluster: Standalone) => Promise<Row>): Promise<Row[]> {
+  const cluster = await startStandalone(DEFAULT_FLINK_VERSION, {
+    "execution.checkpointing.dir": `file://${temporaryFolder("checkpoints")}`,
+    // The tests' clusters give up peak speed to start sooner. These later options undo that.
+    "env.java.opts.jobmanager": "-XX:TieredStopAtLevel=4",
+    "env.java.opts.taskmanager": "-XX:TieredStopAtLevel=4",
+    "env.java.opts.client": "-XX:TieredStopAtLevel=4",
+  });
+  return [await measure(cluster).finally(() => cluster.stop())];
+}
+
+function stackOn({ url }: Standalone, project: string, sql: string): Promise<TestStack> {
+  const program = `exports.jobId = new (require("pulumi-flink-sql").SqlScript)("job", { file: "job.sql" }).jobId;`;
+  const config = { "flinksql:target": { session: { url } } };
+  return TestStack.create({ project, config, files: { "index.js": program, "job.sql": sql } });
+}
+
+function found(pattern: RegExp, result: Result): string {
+  const match = pattern.exec(succeeded(result).stdout)?.[1];
+  if (match === undefined) throw new Error(`${pattern} is not in:\n${result.output}`);
+  return match;
+}
+
+/** Each row tells which version of the job made it, and when. */
+const stamping = (version: number) => `${CHECKPOINTS}
+  CREATE TABLE ticks (k INT) WITH ('connector' = 'datagen', 'rows-per-second' = '50', 'fields.k.min' = '1', 'fields.k.max' = '9');
+  CREATE TABLE stamps (version STRING, made STRING, total BIGINT) WITH ('connector' = 'print');
+  INSERT INTO stamps SELECT 'v${version}', DATE_FORMAT(CURRENT_ROW_TIMESTAMP(), 'yyyy-MM-dd''T''HH:mm:ss.SSS'), total
+  FROM (SELECT k, COUNT(*) AS total FROM ticks GROUP BY k);`;
+
+export function upgradePause(scale: Scale): Promise<Row[]> {
+  return onCluster(async (cluster) => {
+    const stampsOf = (version: number) =>
+      eventually(`rows of version ${version}`, () => {
+        const stamps = cluster.printed().match(new RegExp(`(?<=\\[v${version}, )[^,]+(?=,)`, "g"));
+        return stamps?.map((stamp) => Date.parse(stamp) / 1000);
+      });
+    const pauseBefore = async (version: number) => {
+      const resumed = Math.min(...(await stampsOf(version)));
+      return resumed - Math.max(...(await stampsOf(version - 1)));
+    };
+
+    let ourVersion = 1000;
+    const stack = await stackOn(cluster, "pause", stamping(ourVersion));
+    succeeded(await stack.up());
+    const upgrade = async () => {
+      stack.write({ "job.sql": stamping(++ourVersion) });
+      succeeded(await stack.up());
+      return pauseBefore(ourVersion);
+    };
+
+    let theirVersion = 2000;
+    const run = async (...options: string[]) =>
+      found(/JobID (\w+)/, await cluster.run("flink", ["run", ...options, bootstrapJar(), "--script", stamping(theirVersion)]));
+    let jobId = await run();
+    const stopAndRun = async () => {
+      await stampsOf(theirVersion++);
+      const stopped = await cluster.run("flink", ["stop", "--savepointPath", temporaryFolder("savepoint"), jobId]);
+      jobId = await run("-s", found(/Path: (\S+)/, stopped));
+      return pauseBefore(theirVersion);
+    };
+
+    const [ours, theirs] = await medians(scale, upgrade, stopAndRun);
+    return {
+      work: "pause in processing during an upgrade",
+      ours: inSeconds(ours),
+      beside: `${inSeconds(theirs)}: \`flink stop\`, then \`flink run -s\``,
+      result: `${(ours / theirs).toFixed(2)} of the time`,
+      goal: "at most 0.5",
+      met: ours / theirs <= 0.5,
+    };
+  });
+}
+
+export function throughput(scale: Scale): Promise<Row[]> {
+  const rows = ROWS_FOR_EACH_JOB_OF_SCALE * scale.jobs;
+  const sql = `${CHECKPOINTS}
+    CREATE TABLE events (k INT, v INT) WITH ('connector' = 'datagen', 'number-of-rows' = '${rows}',
+      'rows-per-second' = '1000000000', 'fields.k.min' = '1', 'fields.k.max' = '10000');
+    CREATE TABLE totals (k INT, v BIGINT) WITH ('connector' = 'blackhole');
+    INSERT INTO totals SELECT k, SUM(CAST(v AS BIGINT)) FROM events WHERE MOD(v, 10) <> 0 GROUP BY k;\n`;
+  return onCluster(async (cluster) => {
+    // Whoever started the job has exited by the time it ends, or only waits for it.
+    const rateOf = (jobId: string) =>
+      eventually(`job ${jobId} to finish`, async () => {
+        const job = (await (await fetch(`${cluster.url}/jobs/${jobId}`)).json()) as { state: string; duration: number };
+        return job.state === "FINISHED" && rows / (job.duration / 1000);
+      }, { timeoutMs: 600_000, intervalMs: 2000 });
+    let stacks = 0;
+    const throughPulumi = async () => {
+      const stack = await stackOn(cluster, `throughput-${++stacks}`, sql);
+      succeeded(await stack.up());
+      return rateOf((await stack.outputs()).jobId);
+    };
+    const file = path.join(folderWith({ "job.sql": sql }), "job.sql");
+    const throughClient = async () => rateOf(found(/Job ID: (\w+)/, await cluster.run("sql-client.sh", ["-f", file])));
+
+    // The first job pays for compiling the TaskManager's code.
+    await throughClient();
+    const [ours, theirs] = await medians(scale, throughPulumi, throughClient);
+    const perSecond = (rate: number) => `${Math.round(rate).toLocaleString("en")} rows/s`;
+    return {
+      work: "throughput of a job with untouched resources",
+      ours: perSecond(ours),
+      beside: `${perSecond(theirs)}: the same SQL from Flink's SQL client`,
+      result: (ours / theirs).toFixed(2),
+      goal: "at least 0.98",
+      met: ours / theirs >= 0.98,
+    };
+  });
+}
