@@ -44,7 +44,8 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
   }
 
   async function rest(resource: string, body?: object): Promise<any> {
-    const request = body instanceof FormData ? { method: "POST", body } : body && { method: "POST", body: JSON.stringify(body) };
+    const request =
+      body instanceof FormData ? { method: "POST", body } : body && { method: "POST", body: JSON.stringify(body) };
     const answer: any = await (await fetch(cluster.url + resource, request)).json();
     if (answer.errors) throw new Error(answer.errors.join("\n"));
     return answer;
@@ -53,7 +54,9 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
   const printed = (line: string) => eventually(line, () => cluster.printed().includes(line));
 
   async function stop(jobId: string): Promise<string> {
-    await eventually("all tasks to run", async () => (await rest(`/jobs/${jobId}`)).vertices.every((v: any) => v.status === "RUNNING"));
+    await eventually("all tasks to run", async () =>
+      (await rest(`/jobs/${jobId}`)).vertices.every((v: any) => v.status === "RUNNING"),
+    );
     const trigger = await rest(`/jobs/${jobId}/stop`, { targetDirectory: temporaryFolder("savepoint") });
     const { operation } = await eventually("a savepoint", async () => {
       const answer = await rest(`/jobs/${jobId}/savepoints/${trigger["request-id"]}`);
@@ -89,7 +92,16 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
     const uids = plan.operators.map(({ id, role }) => [id, `${role === changes.rename ? "new" : "own"}-${role}`]);
     const fingerprint = changes.fingerprint ?? plan.digests.fingerprint;
     const { script, catalog, resources, variables, config } = request;
-    const manifest = { version: 1, script, catalog, resources, variables, config, fingerprint, uids: Object.fromEntries(uids) };
+    const manifest = {
+      version: 1,
+      script,
+      catalog,
+      resources,
+      variables,
+      config,
+      fingerprint,
+      uids: Object.fromEntries(uids),
+    };
     const jar = new AdmZip(bootstrapJar());
     jar.addFile("deployment.json", Buffer.from(JSON.stringify(manifest)));
     for (const { name, path: file } of request.dependencies ?? []) jar.addFile(`lib/${name}`, readFileSync(file));
@@ -97,7 +109,10 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
     form.set("jarfile", new Blob([new Uint8Array(jar.toBuffer())]), "job.jar");
     const id = path.basename((await rest("/jars/upload", form)).filename);
     const post = (endpoint: string, args: string[], flinkConfiguration: object) =>
-      rest(`/jars/${id}/${endpoint}`, { programArgsList: ["--deployment", "classpath:deployment.json", ...args], flinkConfiguration });
+      rest(`/jars/${id}/${endpoint}`, {
+        programArgsList: ["--deployment", "classpath:deployment.json", ...args],
+        flinkConfiguration,
+      });
     return {
       rehearse: (options = {}, ...args: string[]) => post("plan", ["--dry-run", ...args], options),
       run: async (options = {}, ...args: string[]) => (await post("run", args, options)).jobid as string,
@@ -116,7 +131,10 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
 
   it("prints a resources file and the plan of its own example", async () => {
     const example = ["--script-file", "classpath:example-word-count.sql"];
-    const [resources, compiled] = await Promise.all([launch(...example, "--init-resource"), launch(...example, "--compile")]);
+    const [resources, compiled] = await Promise.all([
+      launch(...example, "--init-resource"),
+      launch(...example, "--compile"),
+    ]);
     const uids = JSON.parse(succeeded(resources).stdout).operators.map(({ uid }: any) => uid);
     assert.deepEqual(uids, ["1_source", "2_correlate", "3_calc", "5_group-aggregate", "6_sink"]);
     const { nodes, edges } = JSON.parse(succeeded(compiled).stdout);
@@ -126,7 +144,12 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
 
   it("runs a sized job from a catalog and a remote jar, and a deployment adopts it", async () => {
     const words = wordCount();
-    const catalog = JSON.stringify({ version: 1, catalogName: "lake", databaseName: "default", udfs: [{ name: "shout", className: "Shout" }] });
+    const catalog = JSON.stringify({
+      version: 1,
+      catalogName: "lake",
+      databaseName: "default",
+      udfs: [{ name: "shout", className: "Shout" }],
+    });
     const resources = JSON.stringify({
       operators: [
         { uid: "counts", name: "GroupAggregate[3]", parallelism: 3, resource: { cpu: 0.25, heap: "32 MB" } },
@@ -140,13 +163,20 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
     words.add("fig", "fig");
     await printed("[FIG!, 2]");
 
-    assert.deepEqual((await rest(`/jobs/${jobId}`)).vertices.map((vertex: any) => vertex.parallelism), [1, 3, 1, 2]);
+    assert.deepEqual(
+      (await rest(`/jobs/${jobId}`)).vertices.map((vertex: any) => vertex.parallelism),
+      [1, 3, 1, 2],
+    );
     const [{ id }] = (await rest("/taskmanagers")).taskmanagers;
     const slots = (await rest(`/taskmanagers/${id}`)).allocatedSlots.map(({ resource }: any) => resource);
     assert.equal(slots.filter((slot: any) => slot.cpuCores === 0.25 && slot.taskHeapMemory === 32).length, 3);
 
     const savepoint = await stop(jobId);
-    const inputs = { catalog: { name: "c", text: catalog }, resources: { name: "r", text: resources }, variables: { mark: "!" } };
+    const inputs = {
+      catalog: { name: "c", text: catalog },
+      resources: { name: "r", text: resources },
+      variables: { mark: "!" },
+    };
     const adopter = await deployment({ ...script(sql), ...inputs, dependencies: [udf] });
     const adopted = await adopter.run(from(savepoint), "--adopt");
     words.add("fig");
@@ -164,7 +194,10 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
     const original = await stop(/Job ID: (\w+)/.exec(stdout)![1]!);
 
     const other = await deployment(script(words.sql().replace("GROUP BY", "WHERE word <> 'x' GROUP BY")));
-    await assert.rejects(other.rehearse(from(original), "--adopt"), /flinksql: The state in .* does not fit this script/);
+    await assert.rejects(
+      other.rehearse(from(original), "--adopt"),
+      /flinksql: The state in .* does not fit this script/,
+    );
     const job = await deployment(script(words.sql()));
     await assert.rejects(job.rehearse(from(original)), /flinksql: .* holds state that no operator of this job takes/);
     await job.rehearse(from(original), "--adopt");
@@ -205,10 +238,16 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
     const restore = from(await stop(jobId));
 
     const wider = await deployment({ ...script(words.sql()), config: { "parallelism.default": "3" } });
-    await assert.rejects(wider.rehearse(restore), /flinksql: .* has a maximum parallelism of 2 .* cannot run as 3 tasks/);
+    await assert.rejects(
+      wider.rehearse(restore),
+      /flinksql: .* has a maximum parallelism of 2 .* cannot run as 3 tasks/,
+    );
     await assert.rejects(first.rehearse(from(`${words.folder}/gone`)), /flinksql: Cannot restore from/);
 
-    const reset = await deployment({ ...script(words.sql("word", "COUNT(*) * 10")), config }, { rename: "group-aggregate" });
+    const reset = await deployment(
+      { ...script(words.sql("word", "COUNT(*) * 10")), config },
+      { rename: "group-aggregate" },
+    );
     const ignoring = { ...restore, "execution.state-recovery.ignore-unclaimed-state": "true" };
     await assert.rejects(reset.run(ignoring, "--may-drop", "own-source"), /whose loss was not approved/);
     const running = await reset.run(restore, "--may-drop", "own-group-aggregate");

@@ -8,7 +8,11 @@ import type { Jar } from "../../provider/planner/protocol";
 import { outputOf, temporaryFolder } from "./processes";
 
 /** A jar of the given sources, by class name, compiled against Flink. */
-export async function compiledJar(name: string, sources: Record<string, string>): Promise<Jar> {
+export async function compiledJar(
+  name: string,
+  sources: Record<string, string>,
+  resources: Record<string, string> = {},
+): Promise<Jar> {
   const folder = temporaryFolder("jar");
   const classes = path.join(folder, "classes");
   mkdirSync(classes);
@@ -22,6 +26,7 @@ export async function compiledJar(name: string, sources: Record<string, string>)
   await outputOf(`${javaProgram()}c`, [...options, ...files]);
   const zip = new AdmZip();
   zip.addLocalFolder(classes);
+  for (const [entry, text] of Object.entries(resources)) zip.addFile(entry, Buffer.from(text));
   const file = path.join(folder, name);
   zip.writeZip(file);
   return { name, path: file, digest: digestOfBytes(readFileSync(file)) };

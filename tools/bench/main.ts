@@ -25,7 +25,9 @@ async function measure(chosen: string[], scale: Scale): Promise<void> {
   await openPlanner().ask("resourcesTemplate", { script: { name: "empty.sql", text: "" } });
 
   const memory = `${Math.round(os.totalmem() / 2 ** 30)} GB`;
-  console.log(`${os.availableParallelism()} cores (${os.cpus()[0]?.model}), ${memory}, Flink ${DEFAULT_FLINK_VERSION}, median of ${scale.repeats}\n`);
+  console.log(
+    `${os.availableParallelism()} cores (${os.cpus()[0]?.model}), ${memory}, Flink ${DEFAULT_FLINK_VERSION}, median of ${scale.repeats}\n`,
+  );
   console.log("| work | ours | beside | result | goal |\n| --- | --- | --- | --- | --- |");
   for (const [name, benchmark] of Object.entries(BENCHMARKS)) {
     if (chosen.length > 0 && !chosen.includes(name)) continue;

@@ -92,7 +92,11 @@ export async function validation(scale: Scale): Promise<Row[]> {
   const file = "jobs/job_1.sql";
   const edited = () => folderWith({ "catalog.json": catalogOf(2 * JOB_KINDS), ...editedJobs(JOB_KINDS) });
   const validate = (cwd: string) => secondsOf(() => flinksql(["validate", file, "--catalog", "catalog.json"], { cwd }));
-  const [ours, theirs] = await medians(scale, () => validate(edited()), () => flinkRun(edited(), file, "--validate"));
+  const [ours, theirs] = await medians(
+    scale,
+    () => validate(edited()),
+    () => flinkRun(edited(), file, "--validate"),
+  );
   return [
     {
       work: "`flinksql validate` of one edited file",

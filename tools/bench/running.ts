@@ -63,7 +63,10 @@ export function upgradePause(scale: Scale): Promise<Row[]> {
 
     let theirVersion = 2000;
     const run = async (...options: string[]) =>
-      found(/JobID (\w+)/, await cluster.run("flink", ["run", ...options, bootstrapJar(), "--script", stamping(theirVersion)]));
+      found(
+        /JobID (\w+)/,
+        await cluster.run("flink", ["run", ...options, bootstrapJar(), "--script", stamping(theirVersion)]),
+      );
     let jobId = await run();
     const stopAndRun = async () => {
       await stampsOf(theirVersion++);
@@ -94,10 +97,17 @@ export function throughput(scale: Scale): Promise<Row[]> {
   return onCluster(async (cluster) => {
     // Whoever started the job has exited by the time it ends, or only waits for it.
     const rateOf = (jobId: string) =>
-      eventually(`job ${jobId} to finish`, async () => {
-        const job = (await (await fetch(`${cluster.url}/jobs/${jobId}`)).json()) as { state: string; duration: number };
-        return job.state === "FINISHED" && rows / (job.duration / 1000);
-      }, { timeoutMs: 600_000, intervalMs: 2000 });
+      eventually(
+        `job ${jobId} to finish`,
+        async () => {
+          const job = (await (await fetch(`${cluster.url}/jobs/${jobId}`)).json()) as {
+            state: string;
+            duration: number;
+          };
+          return job.state === "FINISHED" && rows / (job.duration / 1000);
+        },
+        { timeoutMs: 600_000, intervalMs: 2000 },
+      );
     let stacks = 0;
     const throughPulumi = async () => {
       const stack = await stackOn(cluster, `throughput-${++stacks}`, sql);

@@ -53,7 +53,10 @@ export function editedJobs(count: number): Record<string, string> {
   return Object.fromEntries(
     Array.from({ length: count }, (_, index) => {
       const query = QUERIES[index % JOB_KINDS]?.(`events_${index}`, `events_${(index + 1) % count}`, least);
-      return [`jobs/job_${index}.sql`, `SET 'table.exec.state.ttl' = '1 d';\nINSERT INTO results_${index}\n${query};\n`];
+      return [
+        `jobs/job_${index}.sql`,
+        `SET 'table.exec.state.ttl' = '1 d';\nINSERT INTO results_${index}\n${query};\n`,
+      ];
     }),
   );
 }

@@ -22,6 +22,33 @@ const aggregate = (step: number) => `
     public Long getValue(Sum sum) { return sum.value; }
   }`;
 
+const NAMES = `
+  import java.util.*;
+  import org.apache.flink.configuration.ConfigOption;
+  import org.apache.flink.table.connector.source.*;
+  import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
+  import org.apache.flink.table.data.RowData;
+  public class Names implements org.apache.flink.table.factories.DynamicTableSourceFactory, LookupTableSource {
+    public static class Find extends org.apache.flink.table.functions.LookupFunction {
+      public Collection<RowData> lookup(RowData key) { return List.of(key); }
+    }
+    public String factoryIdentifier() { return "names"; }
+    public Set<ConfigOption<?>> requiredOptions() { return Set.of(); }
+    public Set<ConfigOption<?>> optionalOptions() { return Set.of(); }
+    public DynamicTableSource createDynamicTableSource(org.apache.flink.table.factories.DynamicTableFactory.Context context) { return this; }
+    public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) { return LookupFunctionProvider.of(new Find()); }
+    public DynamicTableSource copy() { return this; }
+    public String asSummaryString() { return "names"; }
+  }`;
+
+let names: Promise<Jar> | undefined;
+const lookupConnector = () =>
+  (names ??= compiledJar(
+    "names.jar",
+    { Names: NAMES },
+    { "META-INF/services/org.apache.flink.table.factories.Factory": "Names" },
+  ));
+
 let aggregates: Promise<Jar[]> | undefined;
 
 for (const version of VERSIONS) {
@@ -41,7 +68,10 @@ for (const version of VERSIONS) {
           ["6_sink", "sink_table[6]", "ALWAYS", "default"],
         ],
       );
-      assert.deepEqual(plan.nodes.map(({ id, spec }) => [id, spec.id]), [1, 2, 3, 4, 5, 6].map((id) => [id, id]));
+      assert.deepEqual(
+        plan.nodes.map(({ id, spec }) => [id, spec.id]),
+        [1, 2, 3, 4, 5, 6].map((id) => [id, id]),
+      );
       assert.deepEqual([plan.flinkVersion, plan.mode, plan.bounded], [version, "streaming", false]);
     });
 
@@ -54,7 +84,10 @@ for (const version of VERSIONS) {
 
     it("keeps its digests across layout and comments", async () => {
       const edited = SUM.replace("k STRING, v BIGINT, ts", "k STRING COMMENT 'key', v BIGINT, ts");
-      const [a, b] = [await planOf(SUM), await planOf(`-- totals\n${edited.replaceAll(" FROM", "\r\n  FROM /* all */")}`)];
+      const [a, b] = [
+        await planOf(SUM),
+        await planOf(`-- totals\n${edited.replaceAll(" FROM", "\r\n  FROM /* all */")}`),
+      ];
       assert.deepEqual([b.digests.fingerprint, b.digests.behaviour], [a.digests.fingerprint, a.digests.behaviour]);
     });
 
@@ -76,11 +109,33 @@ for (const version of VERSIONS) {
       const plan = await planOf(`${TABLES}
         INSERT INTO totals /*+ OPTIONS('print-identifier' = 'marker]]], x') */
         SELECT k, v FROM events /*+ OPTIONS('rows-per-second' = '4711') */`);
-      assert.deepEqual(plan.tables.map(({ use, options }) => [use, options]), [
-        ["source", { connector: "datagen", "rows-per-second": "4711" }],
-        ["sink", { connector: "print", "print-identifier": "marker]]], x" }],
-      ]);
+      assert.deepEqual(
+        plan.tables.map(({ use, options }) => [use, options]),
+        [
+          ["source", { connector: "datagen", "rows-per-second": "4711" }],
+          ["sink", { connector: "print", "print-identifier": "marker]]], x" }],
+        ],
+      );
       assert.doesNotMatch(JSON.stringify([plan.nodes, plan.operators]), /marker|4711|datagen/);
+    });
+
+    it("tells apart the hints of one table's uses, in a subquery, a lookup and a batch job", async () => {
+      const optionsIn = async (sql: string, option: string, more = {}) =>
+        (await planOf(sql, more)).tables
+          .flatMap(({ use, options }) => (option in options ? [`${use} ${options[option]}`] : []))
+          .sort();
+      const limited = (rows: number) => `events /*+ OPTIONS('number-of-rows' = '${rows}') */`;
+      const nested = `${TABLES} CREATE VIEW few AS SELECT * FROM ${limited(1)};
+        INSERT INTO changes SELECT k, v FROM few WHERE v IN (SELECT v FROM ${limited(2)})`;
+      assert.deepEqual(await optionsIn(nested, "number-of-rows"), ["source 1", "source 2"]);
+      assert.deepEqual(await optionsIn(nested, "number-of-rows", BATCH), ["source 1", "source 2"]);
+
+      const lookup = `${TABLES} CREATE TABLE names (k STRING) WITH ('connector' = 'names');
+        INSERT INTO changes SELECT n.k, e.v FROM (SELECT *, PROCTIME() AS now FROM events) e
+        JOIN names /*+ OPTIONS('region' = 'north') */ FOR SYSTEM_TIME AS OF e.now n ON e.k = n.k`;
+      assert.deepEqual(await optionsIn(lookup, "region", { dependencies: [await lookupConnector()] }), [
+        "lookup north",
+      ]);
     });
 
     it("holds the schema of a temporary table too", async () => {
@@ -146,8 +201,13 @@ for (const version of VERSIONS) {
 
     it("makes no folder for a streaming job's output or checkpoints", async () => {
       const folder = temporaryFolder("streaming");
-      const config = { "execution.checkpointing.interval": "1 s", "execution.checkpointing.dir": `file://${folder}/state` };
-      const plan = await planOf(`${TABLES} ${files("b", `${folder}/out`)} INSERT INTO b SELECT k, v FROM events`, { config });
+      const config = {
+        "execution.checkpointing.interval": "1 s",
+        "execution.checkpointing.dir": `file://${folder}/state`,
+      };
+      const plan = await planOf(`${TABLES} ${files("b", `${folder}/out`)} INSERT INTO b SELECT k, v FROM events`, {
+        config,
+      });
       assert.equal(operatorWith(plan, "streaming-writer").node, plan.nodes.length);
       assert.deepEqual(readdirSync(folder), []);
     });
@@ -174,7 +234,10 @@ for (const version of VERSIONS) {
           `INSERT INTO b ${updating}`,
         ].join("\n"),
       );
-      assert.deepEqual(errors.map(({ line }) => line), [2, 4]);
+      assert.deepEqual(
+        errors.map(({ line }) => line),
+        [2, 4],
+      );
     });
   });
 }

@@ -20,7 +20,11 @@ type More = Omit<PlanRequest, "script" | "resources"> & { resources?: object | s
 
 export function requestFor(sql: string, { resources, ...more }: More = {}): PlanRequest {
   const text = typeof resources === "string" ? resources : JSON.stringify(resources, null, 2);
-  return { script: { name: "job.sql", text: sql }, resources: resources ? { name: "r.json", text } : undefined, ...more };
+  return {
+    script: { name: "job.sql", text: sql },
+    resources: resources ? { name: "r.json", text } : undefined,
+    ...more,
+  };
 }
 
 export function plansOn(version: string) {

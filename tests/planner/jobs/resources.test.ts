@@ -11,7 +11,8 @@ describe("A resources file", () => {
     const text = typeof content === "string" ? content : JSON.stringify(content);
     return openPlanner(VERSIONS[0]).ask("checkResources", { resources: { name: "r.json", text } });
   };
-  const settingsOf = async (resource: object) => (await check({ operators: [{ uid: "a", resource }] })).entries[0]!.settings;
+  const settingsOf = async (resource: object) =>
+    (await check({ operators: [{ uid: "a", resource }] })).entries[0]!.settings;
 
   it("has eight profiles", async () => {
     for (const [profile, size] of Object.entries({
@@ -29,18 +30,31 @@ describe("A resources file", () => {
   });
 
   it("takes sizes as people write them, and lets a field amend a profile", async () => {
-    assert.deepEqual(await settingsOf({ cpu: 1.5, heap: "1.5g", managed: "64MiB", offHeap: "32 mb", external: { gpu: 1 } }), {
-      cpu: "1.5",
-      heap: "1536 MB",
-      managed: "64 MB",
-      offHeap: "32 MB",
-      "external.gpu": "1",
+    assert.deepEqual(
+      await settingsOf({ cpu: 1.5, heap: "1.5g", managed: "64MiB", offHeap: "32 mb", external: { gpu: 1 } }),
+      {
+        cpu: "1.5",
+        heap: "1536 MB",
+        managed: "64 MB",
+        offHeap: "32 MB",
+        "external.gpu": "1",
+      },
+    );
+    assert.deepEqual(await settingsOf({ profile: "SMALL", managed: "1g" }), {
+      cpu: "0.25",
+      heap: "512 MB",
+      managed: "1 GB",
     });
-    assert.deepEqual(await settingsOf({ profile: "SMALL", managed: "1g" }), { cpu: "0.25", heap: "512 MB", managed: "1 GB" });
   });
 
   it("reads the same with a byte-order mark, CRLF and nulls", async () => {
-    const entry = { uid: "a", name: null, parallelism: -1, chainStrategy: null, resource: { profile: null, external: null } };
+    const entry = {
+      uid: "a",
+      name: null,
+      parallelism: -1,
+      chainStrategy: null,
+      resource: { profile: null, external: null },
+    };
     const text = `\uFEFF${JSON.stringify({ version: 1, defaultParallelism: 0, operators: [entry] }, null, 1).replaceAll("\n", "\r\n")}`;
     assert.deepEqual(await check(text), { findings: [], entries: [{ uid: "a", settings: {} }] });
   });
@@ -92,7 +106,13 @@ for (const version of VERSIONS) {
       });
       const small = operators[0]!.slotGroup;
       assert.deepEqual(
-        operators.map((o) => [o.parallelism, o.chainStrategy, o.slotGroup === small, o.slotSize?.heapBytes, o.resourceEntry]),
+        operators.map((o) => [
+          o.parallelism,
+          o.chainStrategy,
+          o.slotGroup === small,
+          o.slotSize?.heapBytes,
+          o.resourceEntry,
+        ]),
         [
           [2, "HEAD", true, 512 * MB, 0],
           [2, "NEVER", true, 512 * MB, 1],
@@ -106,7 +126,10 @@ for (const version of VERSIONS) {
 
     it("keep the changes to a row in order where parallelism differs", async () => {
       const plan = await planOf(WORD_COUNT, only({ uid: "3_calc", parallelism: 3 }, { uid: "6_sink", parallelism: 2 }));
-      assert.deepEqual(plan.operators.flatMap(({ inputs }) => inputs.map(({ partitioning }) => partitioning)), ["FORWARD", "REBALANCE", "HASH", "HASH"]);
+      assert.deepEqual(
+        plan.operators.flatMap(({ inputs }) => inputs.map(({ partitioning }) => partitioning)),
+        ["FORWARD", "REBALANCE", "HASH", "HASH"],
+      );
       const join = `${TABLES} INSERT INTO changes SELECT a.k, b.v + 1 FROM events a LEFT JOIN events b ON a.k = b.k`;
       const last = (await planOf(join)).operators.findLast(({ role }) => role === "calc")!;
       const resized = await planOf(join, only({ uid: last.id, parallelism: 2 }));
@@ -117,7 +140,10 @@ for (const version of VERSIONS) {
       const global = `${TABLES} INSERT INTO changes SELECT 'all', COUNT(*) FROM events`;
       const singleton = operatorWith(await planOf(global), "group-aggregate");
       assert.equal(singleton.maxParallelism, 1);
-      assert.match((await errorsOf(global, only({ uid: singleton.id, parallelism: 2 })))[0]!.message, /only run as one task/);
+      assert.match(
+        (await errorsOf(global, only({ uid: singleton.id, parallelism: 2 })))[0]!.message,
+        /only run as one task/,
+      );
 
       const config = { "execution.runtime-mode": "batch" };
       const sorted = `${TABLES.replace("'datagen'", "'datagen', 'number-of-rows' = '9'")}
@@ -130,20 +156,31 @@ for (const version of VERSIONS) {
     it("refuse an entry that selects nothing, another operator, or one that is taken", async () => {
       const errors = await errorsOf(
         WORD_COUNT,
-        only({ name: "GroupAggregate[7]" }, { uid: "3_calc", name: "Calc[4]" }, { uid: "6_sink" }, { name: "sink_table[6]" }),
+        only(
+          { name: "GroupAggregate[7]" },
+          { uid: "3_calc", name: "Calc[4]" },
+          { uid: "6_sink" },
+          { name: "sink_table[6]" },
+        ),
       );
-      assert.deepEqual(errors.map(({ code, file, line }) => [code, file, line]), [
-        ["unmatched-resource-entry", "r.json", 5],
-        ["resource-entry-mismatch", "r.json", 9],
-        ["duplicate-resource-entry", "r.json", 14],
-      ]);
+      assert.deepEqual(
+        errors.map(({ code, file, line }) => [code, file, line]),
+        [
+          ["unmatched-resource-entry", "r.json", 5],
+          ["resource-entry-mismatch", "r.json", 9],
+          ["duplicate-resource-entry", "r.json", 14],
+        ],
+      );
       assert.match(errors[0]!.message, /candidates are 5_group-aggregate \(GroupAggregate\[5\]\), 1_source/);
     });
 
     it("follow a binding in place of the entry's uid and name", async () => {
       const stale = only({ uid: "3_calc", name: "GroupAggregate[3]", parallelism: 3 });
       const plan = await planOf(WORD_COUNT, { ...stale, resourceBindings: { 0: "5_group-aggregate" } });
-      assert.deepEqual(plan.operators.map(({ parallelism }) => parallelism), [1, 1, 1, 3, 1]);
+      assert.deepEqual(
+        plan.operators.map(({ parallelism }) => parallelism),
+        [1, 1, 1, 3, 1],
+      );
     });
 
     it("refuse a window without managed memory, and warn of RocksDB without it", async () => {
@@ -153,15 +190,24 @@ for (const version of VERSIONS) {
       await planOf(WINDOW, only({ uid: id, resource: { profile: "stateful" } }));
 
       const config = { "state.backend.type": "rocksdb" };
-      const { findings } = await ask(WORD_COUNT, { config, ...only({ uid: "5_group-aggregate", resource: { profile: "small" } }) });
-      assert.deepEqual(findings.map(({ severity, code }) => [severity, code]), [["warning", "no-state-cache"]]);
+      const { findings } = await ask(WORD_COUNT, {
+        config,
+        ...only({ uid: "5_group-aggregate", resource: { profile: "small" } }),
+      });
+      assert.deepEqual(
+        findings.map(({ severity, code }) => [severity, code]),
+        [["warning", "no-state-cache"]],
+      );
     });
 
     it("have a template that changes nothing", async () => {
       const config = { "parallelism.default": "2" };
       const { text } = await openPlanner(version).ask("resourcesTemplate", requestFor(WINDOW, { config }));
       const [plain, templated] = [await planOf(WINDOW, { config }), await planOf(WINDOW, { config, resources: text })];
-      assert.deepEqual(templated.operators.map(({ resourceEntry }) => resourceEntry), [...plain.operators.keys()]);
+      assert.deepEqual(
+        templated.operators.map(({ resourceEntry }) => resourceEntry),
+        [...plain.operators.keys()],
+      );
       assert.equal(templated.digests.behaviour, plain.digests.behaviour);
     });
   });

@@ -33,7 +33,11 @@ describe("The planner's server", () => {
     const stuck = `${TABLES} CREATE FUNCTION stuck AS 'Stuck'; INSERT INTO changes SELECT k, stuck(v) FROM events`;
     for (const message of [
       { id: 1, operation: "hunter2", request: { secrets: { password: "hunter2" } } },
-      { id: 2, operation: "checkResources", request: { resources: { name: "r", text: '{"operators":[{"name":"订单[1]"}]}' } } },
+      {
+        id: 2,
+        operation: "checkResources",
+        request: { resources: { name: "r", text: '{"operators":[{"name":"订单[1]"}]}' } },
+      },
       { id: 3, operation: "plan", request: requestFor(stuck, { dependencies: [jar] }) },
     ]) {
       server.stdin.write(`${JSON.stringify(message)}\n`);
@@ -42,7 +46,10 @@ describe("The planner's server", () => {
     server.stdin.end();
 
     assert.deepEqual(await once(server, "close"), [0, null]);
-    const [crash, ...answers] = output.trimEnd().split("\n").map((line) => JSON.parse(line));
+    const [crash, ...answers] = output
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     assert.match(crash.crash, /Unknown operation \*{6}\n/);
     assert.deepEqual(answers, [{ id: 2, answer: { entries: [{ name: "订单[1]", settings: {} }], findings: [] } }]);
   });

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.graph.StreamNode;
+import org.apache.flink.streaming.api.operators.StreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.UdfStreamOperatorFactory;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 
@@ -81,27 +82,25 @@ public final class Operator {
 
   /** Whether it cannot work with more than one task. */
   public boolean isSingleton() {
-    boolean oldSource = streamNode.getOperatorFactory().isLegacySource();
-    return maxParallelism() == 1 || (oldSource && !hasFunctionOfType("ParallelSourceFunction"));
+    StreamOperatorFactory<?> factory = streamNode.getOperatorFactory();
+    return maxParallelism() == 1
+        || (factory.isLegacySource()
+            && factory instanceof UdfStreamOperatorFactory
+            && !isParallelSource(((UdfStreamOperatorFactory<?>) factory).getUserFunction().getClass()));
   }
 
   /** Flink calls a source that reads an input format unbounded, though it ends. */
   boolean isEndless() {
     return transformation instanceof WithBoundedness
         && ((WithBoundedness) transformation).getBoundedness() != Boundedness.BOUNDED
-        && !hasFunctionOfType("InputFormatSourceFunction");
+        && streamNode.getInputFormat() == null;
   }
 
-  /** By simple name, as Flink 2.0 moved these types to another package. */
-  private boolean hasFunctionOfType(String simpleName) {
-    return streamNode.getOperatorFactory() instanceof UdfStreamOperatorFactory
-        && isSubtype(((UdfStreamOperatorFactory<?>) streamNode.getOperatorFactory()).getUserFunction().getClass(), simpleName);
-  }
-
-  private static boolean isSubtype(Class<?> type, String simpleName) {
+  /** By name, as Flink 2.0 moved the interface to another package. */
+  private static boolean isParallelSource(Class<?> type) {
     return type != null
-        && (type.getName().endsWith("." + simpleName)
-            || isSubtype(type.getSuperclass(), simpleName)
-            || Arrays.stream(type.getInterfaces()).anyMatch(face -> isSubtype(face, simpleName)));
+        && (type.getName().endsWith(".ParallelSourceFunction")
+            || isParallelSource(type.getSuperclass())
+            || Arrays.stream(type.getInterfaces()).anyMatch(Operator::isParallelSource));
   }
 }

@@ -145,7 +145,7 @@ public final class OperatorGraph {
   /** Only a connector's own texts can hold an option. The planner's bear a node's number. */
   private String masked(String text) {
     boolean byPlanner = text == null || text.matches("(?s)\\[\\d+]:.*|.*\\[\\d+](: \\w+)?");
-    return byPlanner ? text : plan.script.maskText(text);
+    return byPlanner ? text : plan.script.maskMessage(text);
   }
 
   private String defaultJobName() {

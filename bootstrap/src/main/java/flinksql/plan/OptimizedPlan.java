@@ -3,10 +3,12 @@ package flinksql.plan;
 import flinksql.reflection.FlinkInternals;
 import flinksql.script.LoadedScript;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.delegation.Planner;
 
 /** What Flink's optimiser makes of a script's writes. */
@@ -17,9 +19,12 @@ public final class OptimizedPlan {
   private final List<PlanNode> nodes = new ArrayList<>();
   private final Map<Object, PlanNode> byExecNode = new IdentityHashMap<>();
 
+  private final Map<ContextResolvedTable, Map<String, String>> scanHints = new IdentityHashMap<>();
+
   public OptimizedPlan(LoadedScript script) {
     this.script = script;
     logicalRels = FlinkInternals.toRels(planner(), script.operations());
+    logicalRels.forEach(rel -> scanHints.putAll(FlinkInternals.hintsOfScans(rel)));
     List<Object> rels = FlinkInternals.optimize(planner(), logicalRels);
     execGraph = FlinkInternals.toExecGraph(planner(), rels);
     List<Object> roots = FlinkInternals.rootNodes(execGraph);
@@ -39,6 +44,13 @@ public final class OptimizedPlan {
 
   public boolean isBatch() {
     return script.isBatch();
+  }
+
+  /** The options that the table's connector is given there: the table's own, under those of hints. */
+  Map<String, String> optionsOf(ContextResolvedTable table, PlanNode node) {
+    Map<String, String> options = new HashMap<>(table.getResolvedTable().getOptions());
+    options.putAll(node.isSink() ? node.hintedSinkOptions() : scanHints.getOrDefault(table, Map.of()));
+    return options;
   }
 
   /** The writes before optimisation, which neither the clock nor the tables' contents affect. */

@@ -1,7 +1,6 @@
 package flinksql.plan;
 
 import flinksql.reflection.FlinkInternals;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
@@ -27,12 +26,7 @@ final class TableUses {
         ObjectNode use = uses.addObject().put("node", node.id());
         use.put("use", node.isSink() ? "sink" : node.isScan() ? "source" : "lookup");
         use.putArray("path").add(path.getCatalogName()).add(path.getDatabaseName()).add(path.getObjectName());
-        Map<String, String> options = new HashMap<>(table.getResolvedTable().getOptions());
-        // Flink merges hints into the table of a source, but not into that of a sink.
-        if (node.isSink()) {
-          options.putAll(node.hintedSinkOptions());
-        }
-        putSorted(use, "options", mask.apply(options));
+        putSorted(use, "options", mask.apply(plan.optionsOf(table, node)));
         putSchema(use, table.getResolvedSchema());
         Map<String, String> catalogOptions = plan.script.catalogOptions(path.getCatalogName());
         if (catalogOptions != null && table.isPermanent()) {

@@ -1,11 +1,10 @@
 package flinksql.reflection;
 
-import org.apache.flink.table.operations.ddl.CreateTableOperation;
-import org.apache.flink.table.catalog.CatalogTable;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,11 +20,14 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
 import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
+import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.delegation.Executor;
 import org.apache.flink.table.delegation.Planner;
 import org.apache.flink.table.operations.ModifyOperation;
+import org.apache.flink.table.operations.ddl.CreateTableOperation;
 
 /**
  * All reflection into Flink.
@@ -45,6 +47,9 @@ public final class FlinkInternals {
           "org.apache.flink.table.planner.functions.bridging.",
           "org.apache.calcite.rex.",
           "org.apache.calcite.rel.core.AggregateCall");
+
+  private static final List<String> PARTS_OF_A_REL =
+      List.of("org.apache.calcite.rel.logical.", "org.apache.calcite.rex.", PLAN + "nodes.calcite.");
 
   private FlinkInternals() {}
 
@@ -104,9 +109,23 @@ public final class FlinkInternals {
     return Members.call(rel, "getInputs");
   }
 
-  public static Map<String, String> hintedOptions(Object sinkRel) {
-    Class<?> hints = Members.load(sinkRel, "org.apache.flink.table.planner.hint.FlinkHints");
-    return Members.call(hints, "getHintedOptions", Members.<Object>call(sinkRel, "hints"));
+  /** The options of each scan's hints, also in subqueries. Flink 1.20 keeps them only on the rel. */
+  public static Map<ContextResolvedTable, Map<String, String>> hintsOfScans(Object logicalRel) {
+    Map<ContextResolvedTable, Map<String, String>> hints = new IdentityHashMap<>();
+    for (Object part : Members.reachable(logicalRel, name -> PARTS_OF_A_REL.stream().anyMatch(name::startsWith))) {
+      if (part.getClass().getSimpleName().equals("LogicalTableScan")) {
+        Object table = Members.call(part, "getTable");
+        if (table.getClass().getSimpleName().equals("TableSourceTable")) {
+          hints.put(Members.call(table, "contextResolvedTable"), hintedOptions(part));
+        }
+      }
+    }
+    return hints;
+  }
+
+  public static Map<String, String> hintedOptions(Object tableRel) {
+    Class<?> hints = Members.load(tableRel, "org.apache.flink.table.planner.hint.FlinkHints");
+    return Members.call(hints, "getHintedOptions", Members.<Object>get(tableRel, "hints"));
   }
 
   public static boolean isInsertOnly(Object streamRel) {

@@ -1,11 +1,11 @@
 package flinksql.server;
 
-import flinksql.script.CatalogCheck;
-import flinksql.script.SnapshotExport;
 import flinksql.job.JobAnswers;
 import flinksql.script.CatalogApplication;
+import flinksql.script.CatalogCheck;
 import flinksql.script.JobRequest;
 import flinksql.testing.SqlTest;
+import flinksql.script.SnapshotExport;
 import java.io.BufferedReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -17,6 +17,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
@@ -91,7 +92,9 @@ public final class PlannerServer {
     String headline = bug.toString();
     for (JsonNode secret : request.path("secrets")) {
       if (secret.isTextual() && !secret.asText().isEmpty()) {
-        headline = headline.replace(secret.asText(), "******");
+        String value = Pattern.quote(secret.asText());
+        // A very short one would also be found inside other words.
+        headline = headline.replaceAll(secret.asText().length() < 4 ? "(?<!\\w)" + value + "(?!\\w)" : value, "******");
       }
     }
     return Arrays.stream(bug.getStackTrace())

@@ -46,7 +46,7 @@ public final class Submission {
       }
       // Flink acts on the types of the causes, so they stay as they are unless they hold a secret.
       String trace = ExceptionUtils.stringifyException(failure);
-      String masked = job.script().maskText(trace);
+      String masked = job.script().maskMessage(trace);
       throw masked.equals(trace) ? failure : new LaunchException(masked);
     }
   }
