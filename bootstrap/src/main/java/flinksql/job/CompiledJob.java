@@ -26,16 +26,22 @@ public final class CompiledJob {
   private final Sizing sizing;
   private PlanDescription description;
 
-  private CompiledJob(LoadedScript script, ResourcesFile resources, Map<String, String> bindings, boolean willRun) {
+  private CompiledJob(
+      LoadedScript script, ResourcesFile resources, Map<String, String> bindings, boolean willRun) {
     this.script = script;
     this.resources = resources;
     FlinkInternals.useClassLoader(script.environment(), classLoader());
     if (resources.defaultParallelism() != null) {
-      parallelismOptions(resources.defaultParallelism()).forEach(script.tableEnvironment().getConfig()::set);
+      parallelismOptions(resources.defaultParallelism())
+          .forEach(script.tableEnvironment().getConfig()::set);
     }
-    script.environment().configure(script.tableEnvironment().getConfig().getConfiguration(), classLoader());
+    script
+        .environment()
+        .configure(script.tableEnvironment().getConfig().getConfiguration(), classLoader());
     // The uids of a compiled plan tell each operator's part in its node.
-    try (TemporaryOptions withUids = new TemporaryOptions(script, Map.of(ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION.key(), "ALWAYS"));
+    try (TemporaryOptions withUids =
+            new TemporaryOptions(
+                script, Map.of(ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION.key(), "ALWAYS"));
         ScratchOutput scratch = new ScratchOutput()) {
       OptimizedPlan plan = new OptimizedPlan(script);
       if (!willRun) {
@@ -56,27 +62,36 @@ public final class CompiledJob {
     return compile(script, request, false);
   }
 
-  private static Optional<CompiledJob> compile(LoadedScript script, JobRequest request, boolean willRun) {
+  private static Optional<CompiledJob> compile(
+      LoadedScript script, JobRequest request, boolean willRun) {
     ResourcesFile resources = new ResourcesFile(request.resources(), script.findings());
     if (script.findings().hasErrors() || script.awaitsSecrets()) {
       return Optional.empty();
     }
     if (script.writes().isEmpty()) {
-      script.findings().error("no-insert", "The script has no INSERT, so there is no job to run.", request.script().position(0));
+      script
+          .findings()
+          .error(
+              "no-insert",
+              "The script has no INSERT, so there is no job to run.",
+              request.script().position(0));
       return Optional.empty();
     }
-    return reporting(script, () -> new CompiledJob(script, resources, request.resourceBindings(), willRun));
+    return reporting(
+        script, () -> new CompiledJob(script, resources, request.resourceBindings(), willRun));
   }
 
   public static Map<String, String> parallelismOptions(int parallelism) {
     return Map.of(
         CoreOptions.DEFAULT_PARALLELISM.key(), String.valueOf(parallelism),
-        ExecutionConfigOptions.TABLE_EXEC_RESOURCE_DEFAULT_PARALLELISM.key(), String.valueOf(parallelism));
+        ExecutionConfigOptions.TABLE_EXEC_RESOURCE_DEFAULT_PARALLELISM.key(),
+            String.valueOf(parallelism));
   }
 
   /** Takes the last step before a cluster, which compiles the generated code and serializes it. */
   public boolean buildsJobGraph() {
-    return reporting(script, () -> graph.streamGraph().getJobGraph(classLoader(), null)).isPresent();
+    return reporting(script, () -> graph.streamGraph().getJobGraph(classLoader(), null))
+        .isPresent();
   }
 
   /** Gives each operator a uid; null leaves Flink to derive one. */

@@ -17,7 +17,8 @@ public final class Dependencies {
   public static URLClassLoader load(List<Path> jars, Configuration options) {
     URL[] urls = jars.stream().map(Dependencies::urlOf).toArray(URL[]::new);
     // The safety net would break a closed loader for Flink, which may still hold the job's graph.
-    Configuration unguarded = new Configuration(options).set(CoreOptions.CHECK_LEAKED_CLASSLOADER, false);
+    Configuration unguarded =
+        new Configuration(options).set(CoreOptions.CHECK_LEAKED_CLASSLOADER, false);
     return FlinkUserCodeClassLoaders.create(urls, Dependencies.class.getClassLoader(), unguarded);
   }
 

@@ -27,15 +27,19 @@ public final class JobAnswers {
   private JobAnswers() {}
 
   public static ObjectNode plan(JobRequest request, ClassLoader loader) {
-    return answer(request, loader, (job, answer) -> {
-      job.assignUids(Operator::id);
-      // Building the job graph rewrites the edges of a batch job.
-      ArrayNode operators = operatorsOf(job);
-      if (job.buildsJobGraph()) {
-        answer.set("plan", planOf(job, operators, request));
-        Optional.ofNullable(job.script().usedCatalog()).ifPresent(text -> answer.put("usedCatalog", text));
-      }
-    });
+    return answer(
+        request,
+        loader,
+        (job, answer) -> {
+          job.assignUids(Operator::id);
+          // Building the job graph rewrites the edges of a batch job.
+          ArrayNode operators = operatorsOf(job);
+          if (job.buildsJobGraph()) {
+            answer.set("plan", planOf(job, operators, request));
+            Optional.ofNullable(job.script().usedCatalog())
+                .ifPresent(text -> answer.put("usedCatalog", text));
+          }
+        });
   }
 
   public static ObjectNode resourcesTemplate(JobRequest request, ClassLoader loader) {
@@ -57,16 +61,25 @@ public final class JobAnswers {
   public static String pretty(JsonNode json) {
     DefaultIndenter lines = new DefaultIndenter("  ", "\n");
     try {
-      return new ObjectMapper().writer(new DefaultPrettyPrinter().withArrayIndenter(lines).withObjectIndenter(lines))
-          .writeValueAsString(json).replaceAll("(?m)^( *\"\\w+\") : ", "$1: ") + "\n";
+      return new ObjectMapper()
+              .writer(new DefaultPrettyPrinter().withArrayIndenter(lines).withObjectIndenter(lines))
+              .writeValueAsString(json)
+              .replaceAll("(?m)^( *\"\\w+\") : ", "$1: ")
+          + "\n";
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static ObjectNode answer(JobRequest request, ClassLoader loader, BiConsumer<CompiledJob, ObjectNode> fill) {
+  private static ObjectNode answer(
+      JobRequest request, ClassLoader loader, BiConsumer<CompiledJob, ObjectNode> fill) {
     ObjectNode answer = JsonNodeFactory.instance.objectNode();
-    try (LoadedScript script = LoadedScript.load(request, Mode.PREVIEW, loader, options -> new StreamExecutionEnvironment(options, loader))) {
+    try (LoadedScript script =
+        LoadedScript.load(
+            request,
+            Mode.PREVIEW,
+            loader,
+            options -> new StreamExecutionEnvironment(options, loader))) {
       CompiledJob.preview(script, request).ifPresent(job -> fill.accept(job, answer));
       answer.set("findings", script.findings().toJson());
     }
@@ -77,7 +90,8 @@ public final class JobAnswers {
     LoadedScript script = job.script();
     ObjectNode plan = JsonNodeFactory.instance.objectNode().put("version", 1);
     plan.put("flinkVersion", EnvironmentInformation.getVersion());
-    plan.put("mode", script.isBatch() ? "batch" : "streaming").put("bounded", job.graph().isBounded());
+    plan.put("mode", script.isBatch() ? "batch" : "streaming")
+        .put("bounded", job.graph().isBounded());
     plan.putObject("digests")
         .put("fingerprint", job.description().fingerprint())
         .put("behaviour", job.description().behaviour(sizingOf(job, operators), request))
@@ -104,11 +118,15 @@ public final class JobAnswers {
     ArrayNode operators = JsonNodeFactory.instance.arrayNode();
     for (Operator operator : job.graph().operators()) {
       StreamNode node = operator.streamNode();
-      ObjectNode json = operators.addObject().put("id", operator.id()).put("node", operator.node().id());
+      ObjectNode json =
+          operators.addObject().put("id", operator.id()).put("node", operator.node().id());
       json.put("role", operator.role()).put("name", operator.name());
       ArrayNode inputs = json.putArray("inputs");
       for (StreamEdge edge : node.getInEdges()) {
-        inputs.addObject().put("id", job.graph().sourceOf(edge).id()).put("partitioning", partitioningOf(edge));
+        inputs
+            .addObject()
+            .put("id", job.graph().sourceOf(edge).id())
+            .put("partitioning", partitioningOf(edge));
       }
       json.put("parallelism", operator.parallelism());
       if (operator.maxParallelism() > 0) {
@@ -116,8 +134,10 @@ public final class JobAnswers {
       }
       json.put("chainStrategy", node.getOperatorFactory().getChainingStrategy().name());
       json.put("slotGroup", node.getSlotSharingGroup());
-      Optional.ofNullable(job.sizing().slotSizeOf(operator)).ifPresent(size -> json.set("slotSize", size.toJson()));
-      Optional.ofNullable(job.sizing().entryOf(operator)).ifPresent(entry -> json.put("resourceEntry", entry.index()));
+      Optional.ofNullable(job.sizing().slotSizeOf(operator))
+          .ifPresent(size -> json.set("slotSize", size.toJson()));
+      Optional.ofNullable(job.sizing().entryOf(operator))
+          .ifPresent(entry -> json.put("resourceEntry", entry.index()));
     }
     return operators;
   }

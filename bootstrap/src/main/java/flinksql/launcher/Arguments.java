@@ -51,7 +51,8 @@ final class Arguments {
     }
   }
 
-  private static final Set<Option> REPEATABLE = Set.of(Option.DEPENDENCY, Option.VAR, Option.MAY_DROP);
+  private static final Set<Option> REPEATABLE =
+      Set.of(Option.DEPENDENCY, Option.VAR, Option.MAY_DROP);
 
   private final Map<Option, List<String>> values = new HashMap<>();
 
@@ -64,9 +65,13 @@ final class Arguments {
         throw new LaunchException(option + " is given twice. Keep one.");
       }
       if (option.value == null ? parts.length == 2 : parts.length == 1 && !rest.hasNext()) {
-        throw new LaunchException(option + (option.value == null ? " takes no value." : " needs its " + option.value + "."));
+        throw new LaunchException(
+            option
+                + (option.value == null ? " takes no value." : " needs its " + option.value + "."));
       }
-      values.computeIfAbsent(option, unused -> new ArrayList<>()).add(option.value == null ? "" : parts.length == 2 ? parts[1] : rest.next());
+      values
+          .computeIfAbsent(option, unused -> new ArrayList<>())
+          .add(option.value == null ? "" : parts.length == 2 ? parts[1] : rest.next());
     }
     requireAtMostOne(Option.SCRIPT, Option.SCRIPT_FILE, Option.DEPLOYMENT);
     requireAtMostOne(Option.CATALOG, Option.CATALOG_FILE, Option.DEPLOYMENT);
@@ -78,8 +83,10 @@ final class Arguments {
         throw new LaunchException(option + " works only with " + Option.DEPLOYMENT + ".");
       }
     }
-    if (Stream.of(Option.SCRIPT, Option.SCRIPT_FILE, Option.DEPLOYMENT, Option.HELP).noneMatch(this::has)) {
-      throw new LaunchException("Give a script with --script or --script-file. --help lists all options.");
+    if (Stream.of(Option.SCRIPT, Option.SCRIPT_FILE, Option.DEPLOYMENT, Option.HELP)
+        .noneMatch(this::has)) {
+      throw new LaunchException(
+          "Give a script with --script or --script-file. --help lists all options.");
     }
   }
 
@@ -96,11 +103,18 @@ final class Arguments {
   }
 
   static String usage() {
-    StringBuilder text = new StringBuilder("Usage: flink run [FLINK OPTIONS] bootstrap.jar OPTIONS\n\n");
+    StringBuilder text =
+        new StringBuilder("Usage: flink run [FLINK OPTIONS] bootstrap.jar OPTIONS\n\n");
     for (Option option : Option.values()) {
-      text.append(String.format("  %-4s %-22s %s\n", Objects.toString(option.shortName, ""), option + " " + Objects.toString(option.value, ""), option.meaning));
+      text.append(
+          String.format(
+              "  %-4s %-22s %s\n",
+              Objects.toString(option.shortName, ""),
+              option + " " + Objects.toString(option.value, ""),
+              option.meaning));
     }
-    return text + "\nA URI is a path, or starts with classpath:, file:, http:, https:, hdfs: or s3:.\n";
+    return text
+        + "\nA URI is a path, or starts with classpath:, file:, http:, https:, hdfs: or s3:.\n";
   }
 
   private static Option optionNamed(String name) {
@@ -111,16 +125,19 @@ final class Arguments {
     }
     // A stray word may be part of an unquoted script, and so a password.
     if (!name.matches("--?[\\w-]+")) {
-      throw new LaunchException("A word on the command line belongs to no option. Put quotes around a value with spaces.");
+      throw new LaunchException(
+          "A word on the command line belongs to no option. Put quotes around a value with spaces.");
     }
-    List<String> names = Stream.of(Option.values()).map(Option::toString).collect(Collectors.toList());
+    List<String> names =
+        Stream.of(Option.values()).map(Option::toString).collect(Collectors.toList());
     throw new LaunchException(name + " is not an option." + Suggestions.didYouMean(name, names));
   }
 
   private void requireAtMostOne(Option... options) {
     List<Option> given = Stream.of(options).filter(this::has).collect(Collectors.toList());
     if (given.size() > 1) {
-      throw new LaunchException(given.get(0) + " and " + given.get(1) + " exclude each other. Keep one.");
+      throw new LaunchException(
+          given.get(0) + " and " + given.get(1) + " exclude each other. Keep one.");
     }
   }
 }

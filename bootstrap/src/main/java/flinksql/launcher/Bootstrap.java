@@ -28,7 +28,10 @@ public final class Bootstrap {
 
   private Bootstrap(Arguments arguments) {
     this.arguments = arguments;
-    flinkOptions = new Configuration((Configuration) StreamExecutionEnvironment.getExecutionEnvironment().getConfiguration());
+    flinkOptions =
+        new Configuration(
+            (Configuration)
+                StreamExecutionEnvironment.getExecutionEnvironment().getConfiguration());
     json = LaunchRequest.read(arguments, flinkOptions);
     request = JobRequest.fromJson(json);
   }
@@ -57,7 +60,12 @@ public final class Bootstrap {
     boolean dryRun = arguments.has(Option.DRY_RUN) || arguments.has(Option.TRIAL);
     try (LoadedScript script = load(Mode.DEPLOYED, loader)) {
       CompiledJob job = compile(script, !dryRun);
-      new Deployment(job, json).restoreFrom(flinkOptions.get(StateRecoveryOptions.SAVEPOINT_PATH), arguments.all(Option.MAY_DROP), arguments.has(Option.ADOPT), dryRun);
+      new Deployment(job, json)
+          .restoreFrom(
+              flinkOptions.get(StateRecoveryOptions.SAVEPOINT_PATH),
+              arguments.all(Option.MAY_DROP),
+              arguments.has(Option.ADOPT),
+              dryRun);
       if (dryRun) {
         Submission.rehearse(job);
         if (arguments.has(Option.TRIAL)) {
@@ -80,7 +88,10 @@ public final class Bootstrap {
         inspect(job);
         return;
       }
-      if (job != null && !script.isBatch() && script.catalogChanges().isEmpty() && !script.readsLiveCatalog()) {
+      if (job != null
+          && !script.isBatch()
+          && script.catalogChanges().isEmpty()
+          && !script.readsLiveCatalog()) {
         // The preview had to stand in for nothing, so it is the job itself.
         Submission.submit(job, List.of(loader.getURLs()), true);
         return;
@@ -109,7 +120,9 @@ public final class Bootstrap {
 
   /** Null for a valid script that writes to no table. */
   private CompiledJob compileIfAny(LoadedScript script, boolean willRun) {
-    return script.writes().isEmpty() && !script.findings().hasErrors() ? null : compileAlone(script, willRun);
+    return script.writes().isEmpty() && !script.findings().hasErrors()
+        ? null
+        : compileAlone(script, willRun);
   }
 
   private CompiledJob compileAlone(LoadedScript script, boolean willRun) {
@@ -119,7 +132,8 @@ public final class Bootstrap {
   }
 
   private CompiledJob compile(LoadedScript script, boolean willRun) {
-    return (willRun ? CompiledJob.compile(script, request) : CompiledJob.preview(script, request)).orElseThrow(() -> LaunchException.of(script.findings()));
+    return (willRun ? CompiledJob.compile(script, request) : CompiledJob.preview(script, request))
+        .orElseThrow(() -> LaunchException.of(script.findings()));
   }
 
   private LoadedScript load(Mode mode, ClassLoader loader) {
@@ -128,9 +142,12 @@ public final class Bootstrap {
 
   /** The environment's options become the job's, which Flink stores and shows. */
   private static StreamExecutionEnvironment environmentWithoutSecrets(Configuration jobOptions) {
-    StreamExecutionEnvironment environment = StreamExecutionEnvironment.getExecutionEnvironment(jobOptions);
+    StreamExecutionEnvironment environment =
+        StreamExecutionEnvironment.getExecutionEnvironment(jobOptions);
     Configuration options = (Configuration) environment.getConfiguration();
-    options.keySet().stream().filter(key -> key.startsWith(LaunchRequest.SECRET_PREFIX)).forEach(options::removeKey);
+    options.keySet().stream()
+        .filter(key -> key.startsWith(LaunchRequest.SECRET_PREFIX))
+        .forEach(options::removeKey);
     return environment;
   }
 

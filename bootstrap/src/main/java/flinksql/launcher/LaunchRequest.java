@@ -18,7 +18,10 @@ final class LaunchRequest {
   private LaunchRequest() {}
 
   static ObjectNode read(Arguments arguments, Configuration flinkOptions) {
-    ObjectNode request = arguments.has(Option.DEPLOYMENT) ? manifest(new Location(arguments.value(Option.DEPLOYMENT))) : ownFiles(arguments);
+    ObjectNode request =
+        arguments.has(Option.DEPLOYMENT)
+            ? manifest(new Location(arguments.value(Option.DEPLOYMENT)))
+            : ownFiles(arguments);
     ArrayNode dependencies = request.putArray("dependencies");
     for (String uri : arguments.all(Option.DEPENDENCY)) {
       Location jar = new Location(uri);
@@ -39,7 +42,8 @@ final class LaunchRequest {
   private static ObjectNode manifest(Location location) {
     ObjectNode manifest = objectIn(location);
     if (manifest.path("version").asInt() != 1) {
-      throw new LaunchException(location.name() + " is not a deployment of version 1, which this jar reads.");
+      throw new LaunchException(
+          location.name() + " is not a deployment of version 1, which this jar reads.");
     }
     return manifest;
   }
@@ -60,7 +64,8 @@ final class LaunchRequest {
     return request;
   }
 
-  private static void putSource(ObjectNode request, String field, Arguments arguments, Option inline, Option file) {
+  private static void putSource(
+      ObjectNode request, String field, Arguments arguments, Option inline, Option file) {
     if (arguments.has(inline)) {
       request.putObject(field).put("name", field).put("text", arguments.value(inline));
     } else if (arguments.has(file)) {
@@ -72,7 +77,8 @@ final class LaunchRequest {
   /** The parser's own message would quote the text, which may be a secret. */
   private static ObjectNode objectIn(Location location) {
     try {
-      return JSON.readValue(new SourceText(location.name(), location.readText()).text(), ObjectNode.class);
+      return JSON.readValue(
+          new SourceText(location.name(), location.readText()).text(), ObjectNode.class);
     } catch (JsonProcessingException e) {
       throw new LaunchException(location.name() + " does not hold a JSON object.");
     }

@@ -22,7 +22,8 @@ import java.util.zip.ZipException;
 
 /** A file that the command line names: a path, or a URI of any scheme that Flink can read. */
 final class Location {
-  private static final Pattern SCHEME = Pattern.compile("([a-zA-Z][a-zA-Z0-9+.-]+):.*", Pattern.DOTALL);
+  private static final Pattern SCHEME =
+      Pattern.compile("([a-zA-Z][a-zA-Z0-9+.-]+):.*", Pattern.DOTALL);
   private static final int MAX_TEXT_BYTES = 128 << 20;
   private static final int HTTP_TIMEOUT_MILLIS = 60_000;
 
@@ -44,7 +45,11 @@ final class Location {
     try (InputStream in = open()) {
       byte[] bytes = in.readNBytes(MAX_TEXT_BYTES);
       if (in.read() >= 0) {
-        throw new LaunchException(name() + " is larger than " + (MAX_TEXT_BYTES >> 20) + " MB, the limit for a text file.");
+        throw new LaunchException(
+            name()
+                + " is larger than "
+                + (MAX_TEXT_BYTES >> 20)
+                + " MB, the limit for a text file.");
       }
       return StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
     } catch (CharacterCodingException e) {
@@ -74,7 +79,8 @@ final class Location {
   private Path download() throws IOException {
     Path jar = Files.createTempFile("flinksql-", ".jar");
     jar.toFile().deleteOnExit();
-    try (InputStream in = open(); OutputStream out = Files.newOutputStream(jar)) {
+    try (InputStream in = open();
+        OutputStream out = Files.newOutputStream(jar)) {
       in.transferTo(out);
     }
     return jar;
@@ -85,7 +91,10 @@ final class Location {
       return Files.newInputStream(localPath());
     }
     if (scheme.equals("classpath")) {
-      InputStream in = Thread.currentThread().getContextClassLoader().getResourceAsStream(afterScheme().replaceFirst("^/+", ""));
+      InputStream in =
+          Thread.currentThread()
+              .getContextClassLoader()
+              .getResourceAsStream(afterScheme().replaceFirst("^/+", ""));
       if (in == null) {
         throw new NoSuchFileException(uri);
       }
@@ -119,7 +128,10 @@ final class Location {
       return Path.of(uri);
     }
     Path literal = Path.of(afterScheme().replaceFirst("^//(localhost(?=/))?", ""));
-    return Files.exists(literal) ? literal : Path.of(URLDecoder.decode(literal.toString().replace("+", "%2B"), StandardCharsets.UTF_8));
+    return Files.exists(literal)
+        ? literal
+        : Path.of(
+            URLDecoder.decode(literal.toString().replace("+", "%2B"), StandardCharsets.UTF_8));
   }
 
   private String afterScheme() {
@@ -127,7 +139,12 @@ final class Location {
   }
 
   private LaunchException unreadable(Exception cause) {
-    boolean missing = cause instanceof NoSuchFileException || cause instanceof FileNotFoundException;
-    return new LaunchException("Cannot read " + name() + ": " + (missing ? "there is no such file." : cause.toString().replace(uri, name())));
+    boolean missing =
+        cause instanceof NoSuchFileException || cause instanceof FileNotFoundException;
+    return new LaunchException(
+        "Cannot read "
+            + name()
+            + ": "
+            + (missing ? "there is no such file." : cause.toString().replace(uri, name())));
   }
 }

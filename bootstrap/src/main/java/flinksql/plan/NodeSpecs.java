@@ -15,7 +15,8 @@ import org.apache.flink.table.catalog.ResolvedCatalogTable;
 
 /** A plan's nodes as Flink's compiled plan writes them, with every table's schema and no option. */
 final class NodeSpecs {
-  private static final ObjectMapper JSON = new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+  private static final ObjectMapper JSON =
+      new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
   private final ObjectWriter writer;
 
@@ -25,7 +26,8 @@ final class NodeSpecs {
 
   static Map<PlanNode, ObjectNode> of(OptimizedPlan plan) {
     try (TemporaryOptions schemasOnly =
-        new TemporaryOptions(plan.script, Map.of(TableConfigOptions.PLAN_COMPILE_CATALOG_OBJECTS.key(), "SCHEMA"))) {
+        new TemporaryOptions(
+            plan.script, Map.of(TableConfigOptions.PLAN_COMPILE_CATALOG_OBJECTS.key(), "SCHEMA"))) {
       NodeSpecs specs = new NodeSpecs(FlinkInternals.planWriter(plan.planner()));
       Map<PlanNode, ObjectNode> byNode = new LinkedHashMap<>();
       plan.nodes().forEach(node -> byNode.put(node, specs.write(node)));
@@ -38,12 +40,18 @@ final class NodeSpecs {
       return JSON.createObjectNode();
     }
     try {
-      ObjectNode spec = (ObjectNode) JSON.readTree(PlanNode.renumberCorrelations(writer.writeValueAsString(node.execNode)));
+      ObjectNode spec =
+          (ObjectNode)
+              JSON.readTree(
+                  PlanNode.renumberCorrelations(writer.writeValueAsString(node.execNode)));
       spec.put("description", node.description());
       spec.remove("dynamicFilteringDataListenerID");
       for (JsonNode holder : spec.findParents("identifier")) {
         for (ContextResolvedTable table : node.tables()) {
-          if (holder.get("identifier").asText().equals(table.getIdentifier().asSerializableString())) {
+          if (holder
+              .get("identifier")
+              .asText()
+              .equals(table.getIdentifier().asSerializableString())) {
             ((ObjectNode) holder).set("resolvedTable", schemaOf(table));
           }
         }

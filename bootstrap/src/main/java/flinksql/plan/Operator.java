@@ -86,7 +86,8 @@ public final class Operator {
     return maxParallelism() == 1
         || (factory.isLegacySource()
             && factory instanceof UdfStreamOperatorFactory
-            && !isParallelSource(((UdfStreamOperatorFactory<?>) factory).getUserFunction().getClass()));
+            && !isParallelSource(
+                ((UdfStreamOperatorFactory<?>) factory).getUserFunction().getClass()));
   }
 
   /** Flink calls a source that reads an input format unbounded, though it ends. */

@@ -32,18 +32,26 @@ public final class OperatorGraph {
   public OperatorGraph(OptimizedPlan plan) {
     this.plan = plan;
     TableEnvironmentImpl tables = plan.script.tableEnvironment();
-    List<Transformation<?>> roots = FlinkInternals.toTransformations(plan.planner(), plan.execGraph);
+    List<Transformation<?>> roots =
+        FlinkInternals.toTransformations(plan.planner(), plan.execGraph);
     plan.nodes().forEach(node -> claim(FlinkInternals.transformationOf(node.execNode), node));
-    graph = (StreamGraph) FlinkInternals.executorOf(tables).createPipeline(roots, tables.getConfig().getConfiguration(), defaultJobName());
+    graph =
+        (StreamGraph)
+            FlinkInternals.executorOf(tables)
+                .createPipeline(roots, tables.getConfig().getConfiguration(), defaultJobName());
 
     List<StreamNode> streamNodes = new ArrayList<>(graph.getStreamNodes());
     streamNodes.sort(Comparator.comparingInt(StreamNode::getId));
     streamNodes.forEach(this::maskTexts);
     streamNodes.forEach(this::addIfWriter);
     streamNodes.forEach(this::addIfMissing);
-    operators = streamNodes.stream().map(this::operatorOf)
-        .sorted(Comparator.comparingInt(operator -> operator.node().id())).collect(Collectors.toList());
-    OperatorRoles.assign(operators, tables.getConfig().get(ExecutionConfigOptions.TABLE_EXEC_UID_FORMAT));
+    operators =
+        streamNodes.stream()
+            .map(this::operatorOf)
+            .sorted(Comparator.comparingInt(operator -> operator.node().id()))
+            .collect(Collectors.toList());
+    OperatorRoles.assign(
+        operators, tables.getConfig().get(ExecutionConfigOptions.TABLE_EXEC_UID_FORMAT));
   }
 
   public OptimizedPlan plan() {
@@ -124,7 +132,10 @@ public final class OperatorGraph {
     if (transformation != null) {
       add(streamNode, owners.get(streamNode.getId()), transformation.getName());
     } else {
-      add(streamNode, sourceOf(streamNode.getInEdges().get(0)).node(), streamNode.getOperatorName());
+      add(
+          streamNode,
+          sourceOf(streamNode.getInEdges().get(0)).node(),
+          streamNode.getOperatorName());
     }
   }
 
@@ -132,7 +143,8 @@ public final class OperatorGraph {
     if (Objects.toString(streamNode.getTransformationUID()).contains(SINK_MARK)) {
       graph.setTransformationUID(streamNode.getId(), null);
     }
-    Operator operator = new Operator(streamNode, node, transformations.get(streamNode.getId()), masked(name));
+    Operator operator =
+        new Operator(streamNode, node, transformations.get(streamNode.getId()), masked(name));
     byStreamId.put(streamNode.getId(), operator);
     return operator;
   }

@@ -36,7 +36,8 @@ final class OperatorRoles {
   private static String roleOf(Operator operator, Pattern uids) {
     Operator writer = operator.writer();
     if (writer != null && writer != operator) {
-      return join(roleOf(writer, uids), wordsOf(operator.name().replace(writer.name(), ""), operator));
+      return join(
+          roleOf(writer, uids), wordsOf(operator.name().replace(writer.name(), ""), operator));
     }
     Matcher uid = uids.matcher(Objects.toString(operator.flinkUid(), ""));
     if (uid.matches() && uid.groupCount() > 0) {

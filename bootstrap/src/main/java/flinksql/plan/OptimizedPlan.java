@@ -46,10 +46,13 @@ public final class OptimizedPlan {
     return script.isBatch();
   }
 
-  /** The options that the table's connector is given there: the table's own, under those of hints. */
+  /**
+   * The options that the table's connector is given there: the table's own, under those of hints.
+   */
   Map<String, String> optionsOf(ContextResolvedTable table, PlanNode node) {
     Map<String, String> options = new HashMap<>(table.getResolvedTable().getOptions());
-    options.putAll(node.isSink() ? node.hintedSinkOptions() : scanHints.getOrDefault(table, Map.of()));
+    options.putAll(
+        node.isSink() ? node.hintedSinkOptions() : scanHints.getOrDefault(table, Map.of()));
     return options;
   }
 
@@ -70,7 +73,8 @@ public final class OptimizedPlan {
     }
     List<PlanNode> inputs = new ArrayList<>();
     for (Object input : FlinkInternals.inputsOfNode(execNode)) {
-      inputs.add(visit(input, isBatch() ? null : FlinkInternals.inputsOfRel(rel).get(inputs.size())));
+      inputs.add(
+          visit(input, isBatch() ? null : FlinkInternals.inputsOfRel(rel).get(inputs.size())));
     }
     PlanNode node = new PlanNode(execNode, rel, nodes.size() + 1, inputs);
     nodes.add(node);

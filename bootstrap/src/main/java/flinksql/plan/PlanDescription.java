@@ -43,7 +43,8 @@ public final class PlanDescription {
     if (incomplete) {
       text.append(plan.logicalText());
     }
-    functions.forEach(function -> text.append(function.get("name")).append(function.get("className")));
+    functions.forEach(
+        function -> text.append(function.get("name")).append(function.get("className")));
     return Digests.of(text.toString());
   }
 
@@ -55,9 +56,14 @@ public final class PlanDescription {
       parts.add(use.toString());
     }
     if (plan.nodes().stream().anyMatch(PlanNode::isLegacy)) {
-      parts.add(request.script().text() + plan.script.usedCatalog() + new TreeMap<>(request.variables()));
+      parts.add(
+          request.script().text() + plan.script.usedCatalog() + new TreeMap<>(request.variables()));
     }
-    ObjectNode json = JsonNodeFactory.instance.objectNode().put("fingerprint", fingerprint()).put("sizing", sizing);
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("fingerprint", fingerprint())
+            .put("sizing", sizing);
     new TreeSet<>(parts).forEach(json.putArray("tables")::add);
     TableUses.putSorted(json, "config", plan.script.unmaskedConfig());
     return Digests.of(json.toString());
@@ -66,7 +72,12 @@ public final class PlanDescription {
   public void writeTo(ObjectNode json) {
     ArrayNode nodes = json.putArray("nodes");
     for (PlanNode node : plan.nodes()) {
-      ObjectNode entry = nodes.addObject().put("id", node.id()).put("type", node.type()).put("description", node.description());
+      ObjectNode entry =
+          nodes
+              .addObject()
+              .put("id", node.id())
+              .put("type", node.type())
+              .put("description", node.description());
       inputIds(node).forEach(entry.putArray("inputs")::add);
       entry.set("spec", specs.get(node));
     }
@@ -78,11 +89,17 @@ public final class PlanDescription {
   /** In the layout of Flink's {@code COMPILE PLAN}. */
   public ObjectNode asCompiledPlan() {
     ObjectNode json = JsonNodeFactory.instance.objectNode();
-    json.put("flinkVersion", EnvironmentInformation.getVersion().replaceFirst("^(\\d+\\.\\d+).*", "$1"));
+    json.put(
+        "flinkVersion", EnvironmentInformation.getVersion().replaceFirst("^(\\d+\\.\\d+).*", "$1"));
     ArrayNode nodes = json.putArray("nodes");
     ArrayNode edges = json.putArray("edges");
     for (PlanNode node : plan.nodes()) {
-      nodes.addObject().put("id", node.id()).put("type", node.type()).put("description", node.description()).setAll(specs.get(node));
+      nodes
+          .addObject()
+          .put("id", node.id())
+          .put("type", node.type())
+          .put("description", node.description())
+          .setAll(specs.get(node));
       for (int input : inputIds(node)) {
         ObjectNode edge = edges.addObject().put("source", input).put("target", node.id());
         // Rows change tasks only inside an exchange node, never on an edge.
@@ -98,10 +115,13 @@ public final class PlanDescription {
     spec.put("description", node.description());
     if (node.listsPartitions()) {
       spec.remove("description");
-      spec.findParents("partitions").forEach(ability -> ((ObjectNode) ability).remove("partitions"));
+      spec.findParents("partitions")
+          .forEach(ability -> ((ObjectNode) ability).remove("partitions"));
     }
     // A catalog may make up the name of a constraint anew each time.
-    spec.findValues("primaryKey").stream().filter(JsonNode::isObject).forEach(key -> ((ObjectNode) key).remove("name"));
+    spec.findValues("primaryKey").stream()
+        .filter(JsonNode::isObject)
+        .forEach(key -> ((ObjectNode) key).remove("name"));
     return spec.toString();
   }
 

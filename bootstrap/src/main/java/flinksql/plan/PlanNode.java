@@ -29,7 +29,9 @@ public final class PlanNode {
     this.id = id;
     this.inputs = inputs;
     String original = FlinkInternals.descriptionOf(execNode);
-    description = renumberCorrelations(TABLE_ACCESS.matcher(original).lookingAt() ? withoutHints(original) : original);
+    description =
+        renumberCorrelations(
+            TABLE_ACCESS.matcher(original).lookingAt() ? withoutHints(original) : original);
     FlinkInternals.describe(execNode, description);
     List<Object> members = new ArrayList<>(FlinkInternals.fusedNodes(execNode));
     members.add(execNode);
@@ -48,7 +50,8 @@ public final class PlanNode {
     Map<String, Integer> numbers = new HashMap<>();
     return CORRELATION
         .matcher(text)
-        .replaceAll(found -> "\\$cor" + numbers.computeIfAbsent(found.group(), name -> numbers.size()));
+        .replaceAll(
+            found -> "\\$cor" + numbers.computeIfAbsent(found.group(), name -> numbers.size()));
   }
 
   public int id() {
@@ -87,7 +90,9 @@ public final class PlanNode {
 
   /** Whether the rows that it gives, or that a sink takes, may be updated or deleted later. */
   public boolean isUpdating() {
-    return isSink() ? inputs.get(0).isUpdating() : className().startsWith("Stream") && !FlinkInternals.isInsertOnly(rel);
+    return isSink()
+        ? inputs.get(0).isUpdating()
+        : className().startsWith("Stream") && !FlinkInternals.isInsertOnly(rel);
   }
 
   /** The columns by which changes to the same row must stay in order, or null. */
@@ -109,7 +114,8 @@ public final class PlanNode {
 
   /** It names the partitions that existed as it was planned. */
   boolean listsPartitions() {
-    return parts.stream().anyMatch(part -> part.getClass().getSimpleName().equals("PartitionPushDownSpec"));
+    return parts.stream()
+        .anyMatch(part -> part.getClass().getSimpleName().equals("PartitionPushDownSpec"));
   }
 
   private <T> List<T> partsOfType(Class<T> type) {

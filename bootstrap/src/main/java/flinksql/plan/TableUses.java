@@ -25,7 +25,10 @@ final class TableUses {
         ObjectIdentifier path = table.getIdentifier();
         ObjectNode use = uses.addObject().put("node", node.id());
         use.put("use", node.isSink() ? "sink" : node.isScan() ? "source" : "lookup");
-        use.putArray("path").add(path.getCatalogName()).add(path.getDatabaseName()).add(path.getObjectName());
+        use.putArray("path")
+            .add(path.getCatalogName())
+            .add(path.getDatabaseName())
+            .add(path.getObjectName());
         putSorted(use, "options", mask.apply(plan.optionsOf(table, node)));
         putSchema(use, table.getResolvedSchema());
         Map<String, String> catalogOptions = plan.script.catalogOptions(path.getCatalogName());
@@ -33,7 +36,11 @@ final class TableUses {
           putSorted(use, "catalogOptions", catalogOptions);
         }
         if (node.isScan()) {
-          use.put("updating", !FlinkInternals.scanSourceOf(node.execNode).getChangelogMode().containsOnly(RowKind.INSERT));
+          use.put(
+              "updating",
+              !FlinkInternals.scanSourceOf(node.execNode)
+                  .getChangelogMode()
+                  .containsOnly(RowKind.INSERT));
         }
         int line = plan.script.lineOfUse(path, node.isSink());
         if (line > 0) {
@@ -52,11 +59,19 @@ final class TableUses {
     ArrayNode columns = use.putArray("columns");
     for (Column column : schema.getColumns()) {
       ObjectNode json = columns.addObject().put("name", column.getName());
-      json.put("type", column.getDataType().getLogicalType().asSummaryString().replaceAll(" \\*(ROW|PROC)TIME\\*", ""));
+      json.put(
+          "type",
+          column
+              .getDataType()
+              .getLogicalType()
+              .asSummaryString()
+              .replaceAll(" \\*(ROW|PROC)TIME\\*", ""));
       if (column instanceof Column.ComputedColumn) {
-        json.put("expression", ((Column.ComputedColumn) column).getExpression().asSerializableString());
+        json.put(
+            "expression", ((Column.ComputedColumn) column).getExpression().asSerializableString());
       } else if (column instanceof Column.MetadataColumn) {
-        json.put("metadata", ((Column.MetadataColumn) column).getMetadataKey().orElse(column.getName()));
+        json.put(
+            "metadata", ((Column.MetadataColumn) column).getMetadataKey().orElse(column.getName()));
       }
     }
     ArrayNode primaryKey = use.putArray("primaryKey");

@@ -13,7 +13,8 @@ public final class TemporaryOptions implements AutoCloseable {
   public TemporaryOptions(LoadedScript script, Map<String, String> options) {
     Configuration tableOptions = script.tableEnvironment().getConfig().getConfiguration();
     // Planning copies the table's options into the environment.
-    for (Configuration changed : List.of(tableOptions, (Configuration) script.environment().getConfiguration())) {
+    for (Configuration changed :
+        List.of(tableOptions, (Configuration) script.environment().getConfiguration())) {
       before.put(changed, new Configuration(changed));
     }
     options.forEach(tableOptions::setString);
@@ -23,7 +24,9 @@ public final class TemporaryOptions implements AutoCloseable {
   public void close() {
     before.forEach(
         (changed, original) -> {
-          changed.keySet().stream().filter(key -> !original.containsKey(key)).forEach(changed::removeKey);
+          changed.keySet().stream()
+              .filter(key -> !original.containsKey(key))
+              .forEach(changed::removeKey);
           changed.addAll(original);
         });
   }

@@ -39,10 +39,12 @@ final class UsedFunctions {
 
   private static ObjectNode describe(ContextResolvedFunction function, DataTypeFactory types) {
     Class<?> implementation = function.getDefinition().getClass();
-    ObjectNode json = JsonNodeFactory.instance.objectNode()
-        .put("name", function.getIdentifier().orElseThrow().getFunctionName())
-        .put("className", implementation.getName())
-        .put("code", codeOf(implementation));
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("name", function.getIdentifier().orElseThrow().getFunctionName())
+            .put("className", implementation.getName())
+            .put("code", codeOf(implementation));
     if (function.getDefinition() instanceof ImperativeAggregateFunction) {
       String accumulators =
           function.getDefinition().getTypeInference(types).getAccumulatorTypeStrategy().stream()
@@ -67,12 +69,14 @@ final class UsedFunctions {
       digests.add(digestOf(type));
       Arrays.stream(type.getDeclaredClasses()).map(UsedFunctions::digestOf).forEach(digests::add);
       type = type.getSuperclass();
-    } while (type != Object.class && !type.getName().startsWith("org.apache.flink.table.functions."));
+    } while (type != Object.class
+        && !type.getName().startsWith("org.apache.flink.table.functions."));
     return Digests.of(String.join(" ", digests));
   }
 
   private static String digestOf(Class<?> type) {
-    try (InputStream bytes = type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
+    try (InputStream bytes =
+        type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
       return bytes == null ? type.getName() : Digests.of(bytes.readAllBytes());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -32,9 +32,9 @@ import org.apache.flink.table.operations.ddl.CreateTableOperation;
 /**
  * All reflection into Flink.
  *
- * <p>A distribution hides the planner's and Calcite's classes behind a loader of their own, so their
- * objects are typed {@code Object} here: a "rel" is Calcite's {@code RelNode}, a "node" Flink's
- * {@code ExecNode}. Every use that has another reason gives it.
+ * <p>A distribution hides the planner's and Calcite's classes behind a loader of their own, so
+ * their objects are typed {@code Object} here: a "rel" is Calcite's {@code RelNode}, a "node"
+ * Flink's {@code ExecNode}. Every use that has another reason gives it.
  */
 public final class FlinkInternals {
   private static final String PLAN = "org.apache.flink.table.planner.plan.";
@@ -49,7 +49,8 @@ public final class FlinkInternals {
           "org.apache.calcite.rel.core.AggregateCall");
 
   private static final List<String> PARTS_OF_A_REL =
-      List.of("org.apache.calcite.rel.logical.", "org.apache.calcite.rex.", PLAN + "nodes.calcite.");
+      List.of(
+          "org.apache.calcite.rel.logical.", "org.apache.calcite.rex.", PLAN + "nodes.calcite.");
 
   private FlinkInternals() {}
 
@@ -78,7 +79,8 @@ public final class FlinkInternals {
   }
 
   public static List<Transformation<?>> toTransformations(Planner planner, Object execGraph) {
-    return new ArrayList<>(Members.<List<Transformation<?>>>call(planner, "translateToPlan", execGraph));
+    return new ArrayList<>(
+        Members.<List<Transformation<?>>>call(planner, "translateToPlan", execGraph));
   }
 
   /** The table environment turns transformations into a stream graph only to run it at once. */
@@ -109,10 +111,13 @@ public final class FlinkInternals {
     return Members.call(rel, "getInputs");
   }
 
-  /** The options of each scan's hints, also in subqueries. Flink 1.20 keeps them only on the rel. */
+  /**
+   * The options of each scan's hints, also in subqueries. Flink 1.20 keeps them only on the rel.
+   */
   public static Map<ContextResolvedTable, Map<String, String>> hintsOfScans(Object logicalRel) {
     Map<ContextResolvedTable, Map<String, String>> hints = new IdentityHashMap<>();
-    for (Object part : Members.reachable(logicalRel, name -> PARTS_OF_A_REL.stream().anyMatch(name::startsWith))) {
+    for (Object part :
+        Members.reachable(logicalRel, name -> PARTS_OF_A_REL.stream().anyMatch(name::startsWith))) {
       if (part.getClass().getSimpleName().equals("LogicalTableScan")) {
         Object table = Members.call(part, "getTable");
         if (table.getClass().getSimpleName().equals("TableSourceTable")) {
@@ -129,7 +134,8 @@ public final class FlinkInternals {
   }
 
   public static boolean isInsertOnly(Object streamRel) {
-    return Members.call(Members.load(streamRel, PLAN + "utils.ChangelogPlanUtils"), "isInsertOnly", streamRel);
+    return Members.call(
+        Members.load(streamRel, PLAN + "utils.ChangelogPlanUtils"), "isInsertOnly", streamRel);
   }
 
   /** The shortest key by which all changes to a row keep their order, or null. */
@@ -145,7 +151,8 @@ public final class FlinkInternals {
         : Members.call(Members.load(rel, PLAN + "utils.UpsertKeyUtil"), "getSmallestKey", keys);
   }
 
-  public static KeySelector<RowData, RowData> keySelector(Planner planner, int[] key, TypeInformation<?> rowType) {
+  public static KeySelector<RowData, RowData> keySelector(
+      Planner planner, int[] key, TypeInformation<?> rowType) {
     Class<?> selectors = Members.load(planner, PLAN + "utils.KeySelectorUtil");
     return Members.call(selectors, "getRowDataSelector", userClassLoader(planner), key, rowType);
   }
@@ -158,7 +165,8 @@ public final class FlinkInternals {
 
   public static List<Object> inputsOfNode(Object node) {
     List<Object> inputs = new ArrayList<>();
-    Members.<List<?>>call(node, "getInputEdges").forEach(edge -> inputs.add(Members.call(edge, "getSource")));
+    Members.<List<?>>call(node, "getInputEdges")
+        .forEach(edge -> inputs.add(Members.call(edge, "getSource")));
     return inputs;
   }
 
@@ -182,7 +190,9 @@ public final class FlinkInternals {
     return Members.get(node, "description");
   }
 
-  /** A description repeats the values of hints, and becomes part of the operator's in the web UI. */
+  /**
+   * A description repeats the values of hints, and becomes part of the operator's in the web UI.
+   */
   public static void describe(Object node, String description) {
     Members.set(node, "description", description);
   }
@@ -213,14 +223,20 @@ public final class FlinkInternals {
   public static ObjectWriter planWriter(Planner planner) {
     Object context = Members.call(planner, "createSerdeContext");
     String serde = EXEC + "serde.";
-    return planner.getClass().getResource("/" + serde.replace('.', '/') + "JsonSerdeUtil.class") != null
-        ? Members.call(Members.load(planner, serde + "JsonSerdeUtil"), "createObjectWriter", context)
-        : Members.call(Members.load(planner, serde + "CompiledPlanSerdeUtil"), "createJsonObjectWriter", context);
+    return planner.getClass().getResource("/" + serde.replace('.', '/') + "JsonSerdeUtil.class")
+            != null
+        ? Members.call(
+            Members.load(planner, serde + "JsonSerdeUtil"), "createObjectWriter", context)
+        : Members.call(
+            Members.load(planner, serde + "CompiledPlanSerdeUtil"),
+            "createJsonObjectWriter",
+            context);
   }
 
   /** A type strategy tells its types only to the call of a function. */
   public static List<Object> partsOfTypeStrategy(Object strategy) {
-    return Members.reachable(strategy, name -> name.startsWith("org.apache.flink.table.types.inference."));
+    return Members.reachable(
+        strategy, name -> name.startsWith("org.apache.flink.table.types.inference."));
   }
 
   // The stream graph and the job.
@@ -249,7 +265,9 @@ public final class FlinkInternals {
             .findFirst()
             .orElseThrow()
             .getPackageName();
-    Object murmur = Members.call(Members.load(new StreamGraphHasherV2(), hashing + ".Hashing"), "murmur3_128", 0);
+    Object murmur =
+        Members.call(
+            Members.load(new StreamGraphHasherV2(), hashing + ".Hashing"), "murmur3_128", 0);
     return uid -> {
       Object hash = Members.call(murmur, "hashString", uid, StandardCharsets.UTF_8);
       return new OperatorID(Members.<byte[]>call(hash, "asBytes"));

@@ -101,7 +101,11 @@ final class Members {
     Class<?>[] types = method.getParameterTypes();
     return types.length == arguments.length
         && IntStream.range(0, types.length)
-            .allMatch(i -> types[i].isPrimitive() || arguments[i] == null || types[i].isInstance(arguments[i]));
+            .allMatch(
+                i ->
+                    types[i].isPrimitive()
+                        || arguments[i] == null
+                        || types[i].isInstance(arguments[i]));
   }
 
   private static Object read(Field field, Object owner) {
@@ -125,6 +129,7 @@ final class Members {
   }
 
   private static IllegalStateException missing(Class<?> type, String member) {
-    return new IllegalStateException("This version of Flink has no " + type.getName() + "." + member);
+    return new IllegalStateException(
+        "This version of Flink has no " + type.getName() + "." + member);
   }
 }

@@ -24,27 +24,37 @@ final class EntryMatcher {
   }
 
   /** The bindings give an operator's id for an entry's index, in place of its uid and name. */
-  static Map<Operator, ResourceEntry> match(ResourcesFile file, List<Operator> operators, Map<String, String> bindings, Findings findings) {
+  static Map<Operator, ResourceEntry> match(
+      ResourcesFile file,
+      List<Operator> operators,
+      Map<String, String> bindings,
+      Findings findings) {
     EntryMatcher matcher = new EntryMatcher(operators);
     Map<Operator, ResourceEntry> matches = new LinkedHashMap<>();
     for (ResourceEntry entry : file.entries) {
-      ResourcesFile.reporting(findings, () -> {
-        Operator operator = matcher.select(entry, bindings.get(String.valueOf(entry.index)));
-        ResourceEntry earlier = matches.putIfAbsent(operator, entry);
-        if (earlier != null) {
-          throw new Refusal(
-              "duplicate-resource-entry",
-              String.format("The entry on line %d selects %s too. Keep one of the two.", earlier.positionOf("uid").line(), operator.name()),
-              entry.positionOf("uid"));
-        }
-      });
+      ResourcesFile.reporting(
+          findings,
+          () -> {
+            Operator operator = matcher.select(entry, bindings.get(String.valueOf(entry.index)));
+            ResourceEntry earlier = matches.putIfAbsent(operator, entry);
+            if (earlier != null) {
+              throw new Refusal(
+                  "duplicate-resource-entry",
+                  String.format(
+                      "The entry on line %d selects %s too. Keep one of the two.",
+                      earlier.positionOf("uid").line(), operator.name()),
+                  entry.positionOf("uid"));
+            }
+          });
     }
     return matches;
   }
 
   private Operator select(ResourceEntry entry, String boundId) {
     if (boundId != null) {
-      return find(operator -> operator.id().equals(boundId)).stream().findFirst().orElseThrow(() -> unmatched(entry));
+      return find(operator -> operator.id().equals(boundId)).stream()
+          .findFirst()
+          .orElseThrow(() -> unmatched(entry));
     }
     List<Operator> byUid = find(operator -> isUidOf(operator, entry.uid));
     if (!byUid.isEmpty()) {
@@ -52,7 +62,8 @@ final class EntryMatcher {
       if (entry.name != null && !isNameOf(operator, entry.name)) {
         throw new Refusal(
             "resource-entry-mismatch",
-            String.format("'%s' is now the place of %s, not of %s: the plan has changed since this entry was written. %s",
+            String.format(
+                "'%s' is now the place of %s, not of %s: the plan has changed since this entry was written. %s",
                 entry.uid, operator.name(), entry.name, candidates(entry)),
             entry.positionOf("name"));
       }
@@ -62,7 +73,9 @@ final class EntryMatcher {
     if (byName.size() > 1) {
       throw new Refusal(
           "ambiguous-resource-entry",
-          String.format("Several operators are named %s. Select one by its uid: %s.", entry.name, list(byName)),
+          String.format(
+              "Several operators are named %s. Select one by its uid: %s.",
+              entry.name, list(byName)),
           entry.positionOf("name"));
     }
     return byName.stream().findFirst().orElseThrow(() -> unmatched(entry));
@@ -82,8 +95,12 @@ final class EntryMatcher {
   }
 
   private Refusal unmatched(ResourceEntry entry) {
-    String wanted = Stream.of(entry.uid == null ? null : "the uid '" + entry.uid + "'", entry.name == null ? null : "the name '" + entry.name + "'")
-        .filter(Objects::nonNull).collect(Collectors.joining(" or "));
+    String wanted =
+        Stream.of(
+                entry.uid == null ? null : "the uid '" + entry.uid + "'",
+                entry.name == null ? null : "the name '" + entry.name + "'")
+            .filter(Objects::nonNull)
+            .collect(Collectors.joining(" or "));
     return new Refusal(
         "unmatched-resource-entry",
         "No operator has " + wanted + ". " + candidates(entry),
@@ -93,8 +110,12 @@ final class EntryMatcher {
   /** Operators of the kind that the entry names come first. */
   private String candidates(ResourceEntry entry) {
     List<Operator> sorted = new ArrayList<>(operators);
-    sorted.sort(Comparator.comparing(operator ->
-        entry.name != null ? !unnumbered(operator.name()).equals(unnumbered(entry.name)) : !unnumbered(operator.id()).equals(unnumbered(entry.uid))));
+    sorted.sort(
+        Comparator.comparing(
+            operator ->
+                entry.name != null
+                    ? !unnumbered(operator.name()).equals(unnumbered(entry.name))
+                    : !unnumbered(operator.id()).equals(unnumbered(entry.uid))));
     return "The candidates are " + list(sorted) + ".";
   }
 

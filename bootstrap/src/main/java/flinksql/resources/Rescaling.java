@@ -34,7 +34,12 @@ import org.apache.flink.table.types.logical.RowType;
 final class Rescaling {
   /** What the planner puts before a connector's own operators. They pass table rows on. */
   private static final Set<String> BEFORE_SINK =
-      Set.of("constraint-validator", "constraint-enforcer", "upsert-materialize", "timestamp-inserter", "row-kind-setter");
+      Set.of(
+          "constraint-validator",
+          "constraint-enforcer",
+          "upsert-materialize",
+          "timestamp-inserter",
+          "row-kind-setter");
 
   private final OperatorGraph graph;
   private final Map<Operator, ResourceEntry> causes = new HashMap<>();
@@ -48,7 +53,9 @@ final class Rescaling {
 
   static void apply(OperatorGraph graph, Map<Operator, ResourceEntry> entries, Findings findings) {
     Rescaling rescaling = new Rescaling(graph);
-    entries.forEach((operator, entry) -> ResourcesFile.reporting(findings, () -> rescaling.rescale(operator, entry)));
+    entries.forEach(
+        (operator, entry) ->
+            ResourcesFile.reporting(findings, () -> rescaling.rescale(operator, entry)));
     rescaling.spreadWithinNodes();
     for (StreamEdge edge : rescaling.edges) {
       ResourcesFile.reporting(findings, () -> rescaling.rewire(edge));
@@ -63,7 +70,11 @@ final class Rescaling {
       throw refusal(entry, "%s can only run as one task. Remove its parallelism.", operator.name());
     }
     if (operator.maxParallelism() > 0 && entry.parallelism > operator.maxParallelism()) {
-      throw refusal(entry, "%s can run as at most %d tasks, the job's pipeline.max-parallelism.", operator.name(), operator.maxParallelism());
+      throw refusal(
+          entry,
+          "%s can run as at most %d tasks, the job's pipeline.max-parallelism.",
+          operator.name(),
+          operator.maxParallelism());
     }
     causes.put(operator, entry);
     graph.streamGraph().setParallelism(operator.streamNode().getId(), entry.parallelism, true);
@@ -104,7 +115,9 @@ final class Rescaling {
     }
     List<StreamEdge> inputs = to.streamNode().getInEdges();
     // As Flink decides it, except inside a connector, which may have ruled it out.
-    if (inputs.stream().map(StreamEdge::getPartitioner).anyMatch(way -> way.isPointwise() || way.isBroadcast())) {
+    if (inputs.stream()
+        .map(StreamEdge::getPartitioner)
+        .anyMatch(way -> way.isPointwise() || way.isBroadcast())) {
       inputs.forEach(input -> input.setSupportsUnalignedCheckpoints(false));
     } else if (!isInternal(edge)) {
       inputs.forEach(input -> input.setSupportsUnalignedCheckpoints(true));
@@ -116,13 +129,17 @@ final class Rescaling {
       throw refusal(
           causes.getOrDefault(to, causes.get(from)),
           "%s (parallelism %d) needs each row from the task of %s (parallelism %d) that made it. Give both the same parallelism.",
-          to.name(), to.parallelism(), from.name(), from.parallelism());
+          to.name(),
+          to.parallelism(),
+          from.name(),
+          from.parallelism());
     }
     int[] key = keyOf(from, to);
     return key == null
         ? new RebalancePartitioner<>()
         : new KeyGroupStreamPartitioner<>(
-            FlinkInternals.keySelector(graph.plan().planner(), key, from.transformation().getOutputType()),
+            FlinkInternals.keySelector(
+                graph.plan().planner(), key, from.transformation().getOutputType()),
             KeyGroupRangeAssignment.DEFAULT_LOWER_BOUND_MAX_PARALLELISM);
   }
 
@@ -147,7 +164,9 @@ final class Rescaling {
         ResolvedSchema schema = table.getResolvedSchema();
         if (schema.getPrimaryKey().isPresent()) {
           RowType physical = (RowType) schema.toPhysicalRowDataType().getLogicalType();
-          return schema.getPrimaryKey().get().getColumns().stream().mapToInt(physical::getFieldIndex).toArray();
+          return schema.getPrimaryKey().get().getColumns().stream()
+              .mapToInt(physical::getFieldIndex)
+              .toArray();
         }
       }
     }
@@ -156,12 +175,16 @@ final class Rescaling {
     }
     // Without a key, a retraction names its row by all of its columns.
     int[] upsertKey = from.node().upsertKey();
-    return upsertKey != null ? upsertKey : IntStream.range(0, from.transformation().getOutputType().getArity()).toArray();
+    return upsertKey != null
+        ? upsertKey
+        : IntStream.range(0, from.transformation().getOutputType().getArity()).toArray();
   }
 
   /** Up to the materializer, a sink's rows are in order by the query's key and not by its own. */
   private boolean awaitsMaterializer(Operator operator) {
-    return operator.streamNode().getOutEdges().stream().map(graph::targetOf).anyMatch(next -> next.role().equals("upsert-materialize") || awaitsMaterializer(next));
+    return operator.streamNode().getOutEdges().stream()
+        .map(graph::targetOf)
+        .anyMatch(next -> next.role().equals("upsert-materialize") || awaitsMaterializer(next));
   }
 
   private static boolean followsExchange(PlanNode node) {
@@ -171,7 +194,11 @@ final class Rescaling {
   private static boolean asksForForward(Operator operator) {
     return operator.transformation() != null
         && operator.transformation().getInputs().stream()
-            .anyMatch(input -> input instanceof PartitionTransformation && ((PartitionTransformation<?>) input).getPartitioner() instanceof ForwardPartitioner);
+            .anyMatch(
+                input ->
+                    input instanceof PartitionTransformation
+                        && ((PartitionTransformation<?>) input).getPartitioner()
+                            instanceof ForwardPartitioner);
   }
 
   private boolean isInternal(StreamEdge edge) {
@@ -188,10 +215,14 @@ final class Rescaling {
   }
 
   private boolean bridgesDifference(StreamEdge edge) {
-    return edge.getPartitioner() instanceof RebalancePartitioner && graph.sourceOf(edge).parallelism() != graph.targetOf(edge).parallelism();
+    return edge.getPartitioner() instanceof RebalancePartitioner
+        && graph.sourceOf(edge).parallelism() != graph.targetOf(edge).parallelism();
   }
 
   private static Refusal refusal(ResourceEntry entry, String format, Object... values) {
-    return new Refusal("invalid-parallelism", String.format(Locale.ROOT, format, values), entry.positionOf("parallelism"));
+    return new Refusal(
+        "invalid-parallelism",
+        String.format(Locale.ROOT, format, values),
+        entry.positionOf("parallelism"));
   }
 }

@@ -13,7 +13,8 @@ import org.apache.flink.streaming.api.operators.ChainingStrategy;
 
 /** One element of a resources file's {@code operators}. A setting that it leaves out is null. */
 public final class ResourceEntry {
-  private static final List<String> FIELDS = List.of("uid", "name", "parallelism", "chainStrategy", "resource");
+  private static final List<String> FIELDS =
+      List.of("uid", "name", "parallelism", "chainStrategy", "resource");
 
   final int index;
   final String uid;
@@ -61,8 +62,10 @@ public final class ResourceEntry {
     Optional.ofNullable(uid).ifPresent(text -> entry.put("uid", text));
     Optional.ofNullable(name).ifPresent(text -> entry.put("name", text));
     ObjectNode settings = entry.putObject("settings");
-    Optional.ofNullable(parallelism).ifPresent(number -> settings.put("parallelism", number.toString()));
-    Optional.ofNullable(chainStrategy).ifPresent(strategy -> settings.put("chainStrategy", strategy.name()));
+    Optional.ofNullable(parallelism)
+        .ifPresent(number -> settings.put("parallelism", number.toString()));
+    Optional.ofNullable(chainStrategy)
+        .ifPresent(strategy -> settings.put("chainStrategy", strategy.name()));
     Optional.ofNullable(size).ifPresent(slot -> slot.settings().forEach(settings::put));
     return entry;
   }

@@ -32,10 +32,16 @@ public final class ResourcesFile {
     if (!version.isAbsent() && version.number() != 1) {
       throw version.invalid("must be 1, the only version of this format");
     }
-    reporting(findings, () -> defaultParallelism = ResourceEntry.parallelismIn(root.get("defaultParallelism")));
+    reporting(
+        findings,
+        () -> defaultParallelism = ResourceEntry.parallelismIn(root.get("defaultParallelism")));
     List<LocatedJson> operators = root.get("operators").elements();
     IntStream.range(0, operators.size())
-        .forEach(index -> reporting(findings, () -> entries.add(new ResourceEntry(index, operators.get(index), findings))));
+        .forEach(
+            index ->
+                reporting(
+                    findings,
+                    () -> entries.add(new ResourceEntry(index, operators.get(index), findings))));
   }
 
   static void reporting(Findings findings, Runnable step) {
@@ -64,13 +70,15 @@ public final class ResourcesFile {
 
   /** A file that lists every operator as it is now, and so changes nothing until it is edited. */
   public static ObjectNode template(List<Operator> operators, Sizing sizing) {
-    ObjectNode file = JsonNodeFactory.instance.objectNode().put("version", 1).put("defaultParallelism", 0);
+    ObjectNode file =
+        JsonNodeFactory.instance.objectNode().put("version", 1).put("defaultParallelism", 0);
     ArrayNode list = file.putArray("operators");
     for (Operator operator : operators) {
       ObjectNode entry = list.addObject().put("uid", operator.id()).put("name", operator.name());
       boolean followsWriter = operator.writer() != null && operator.writer() != operator;
       entry.put("parallelism", followsWriter ? -1 : operator.parallelism());
-      entry.put("chainStrategy", operator.streamNode().getOperatorFactory().getChainingStrategy().name());
+      entry.put(
+          "chainStrategy", operator.streamNode().getOperatorFactory().getChainingStrategy().name());
       ObjectNode resource = entry.putObject("resource");
       SlotSize size = sizing.slotSizeOf(operator);
       if (size == null) {

@@ -22,7 +22,8 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Obje
 /** What one slot of a slot sharing group holds. */
 public final class SlotSize {
   private static final long MB = 1L << 20;
-  private static final List<String> FIELDS = List.of("profile", "cpu", "heap", "managed", "offHeap", "external");
+  private static final List<String> FIELDS =
+      List.of("profile", "cpu", "heap", "managed", "offHeap", "external");
   private static final Map<String, SlotSize> PROFILES = new LinkedHashMap<>();
 
   static {
@@ -42,7 +43,8 @@ public final class SlotSize {
   private final long offHeap;
   private final Map<String, Double> external;
 
-  private SlotSize(double cpu, long heap, long managed, long offHeap, Map<String, Double> external) {
+  private SlotSize(
+      double cpu, long heap, long managed, long offHeap, Map<String, Double> external) {
     this.cpu = cpu;
     this.heap = heap;
     this.managed = managed;
@@ -59,7 +61,9 @@ public final class SlotSize {
     json.warnOfUnknownFields(FIELDS, findings);
     Map<String, Double> external = new TreeMap<>();
     json.get("external").fields().forEach((name, amount) -> external.put(name, positive(amount)));
-    if (external.isEmpty() && FIELDS.stream().allMatch(field -> field.equals("external") || json.get(field).isAbsent())) {
+    if (external.isEmpty()
+        && FIELDS.stream()
+            .allMatch(field -> field.equals("external") || json.get(field).isAbsent())) {
       return null;
     }
     SlotSize base = baseOf(json.get("profile"));
@@ -71,7 +75,8 @@ public final class SlotSize {
             bytes(json.get("offHeap"), base.offHeap),
             external);
     if (size.cpu == 0 || size.heap == 0) {
-      throw json.invalid("needs a 'profile', or both 'cpu' and 'heap': Flink sizes no slot without them");
+      throw json.invalid(
+          "needs a 'profile', or both 'cpu' and 'heap': Flink sizes no slot without them");
     }
     return size;
   }
@@ -84,8 +89,11 @@ public final class SlotSize {
     if (size == null) {
       throw new Refusal(
           "unknown-profile",
-          String.format("'%s' is not a profile.%s The profiles are %s.", profile.text(),
-              Suggestions.didYouMean(profile.text(), PROFILES.keySet()), String.join(", ", PROFILES.keySet())),
+          String.format(
+              "'%s' is not a profile.%s The profiles are %s.",
+              profile.text(),
+              Suggestions.didYouMean(profile.text(), PROFILES.keySet()),
+              String.join(", ", PROFILES.keySet())),
           profile.position());
     }
     return size;
@@ -103,12 +111,17 @@ public final class SlotSize {
     if (json.isAbsent()) {
       return ifAbsent;
     }
-    Matcher size = Pattern.compile("(?i)\\s*(\\d+(?:\\.\\d+)?)\\s*([a-z]*)\\s*").matcher(json.text());
+    Matcher size =
+        Pattern.compile("(?i)\\s*(\\d+(?:\\.\\d+)?)\\s*([a-z]*)\\s*").matcher(json.text());
     try {
       // A bare number would be bytes to Flink, and megabytes to whoever wrote it.
       if (size.matches() && (!size.group(2).isEmpty() || Double.parseDouble(size.group(1)) == 0)) {
-        long unit = MemorySize.parseBytes("1" + size.group(2).replaceFirst("(?i)^([kmgt])ib?$", "$1"));
-        return new BigDecimal(size.group(1)).multiply(BigDecimal.valueOf(unit)).toBigInteger().longValueExact();
+        long unit =
+            MemorySize.parseBytes("1" + size.group(2).replaceFirst("(?i)^([kmgt])ib?$", "$1"));
+        return new BigDecimal(size.group(1))
+            .multiply(BigDecimal.valueOf(unit))
+            .toBigInteger()
+            .longValueExact();
       }
     } catch (IllegalArgumentException | ArithmeticException unreadable) {
       // Refused below, like any other text that is no size.
@@ -143,7 +156,11 @@ public final class SlotSize {
 
   /** As a resources file spells it. */
   void writeFields(ObjectNode resource) {
-    resource.put("cpu", cpu).put("heap", readable(heap)).put("managed", readable(managed)).put("offHeap", readable(offHeap));
+    resource
+        .put("cpu", cpu)
+        .put("heap", readable(heap))
+        .put("managed", readable(managed))
+        .put("offHeap", readable(offHeap));
     external.forEach(resource.putObject("external")::put);
   }
 
@@ -154,7 +171,8 @@ public final class SlotSize {
             .setTaskHeapMemory(new MemorySize(heap))
             .setManagedMemory(new MemorySize(managed))
             .setTaskOffHeapMemory(new MemorySize(offHeap));
-    external.forEach((name, amount) -> profile.setExtendedResource(new ExternalResource(name, amount)));
+    external.forEach(
+        (name, amount) -> profile.setExtendedResource(new ExternalResource(name, amount)));
     return profile.build();
   }
 
@@ -170,6 +188,8 @@ public final class SlotSize {
   }
 
   private static String readable(long bytes) {
-    return bytes % (1024 * MB) == 0 ? bytes / (1024 * MB) + " GB" : bytes % MB == 0 ? bytes / MB + " MB" : bytes + " bytes";
+    return bytes % (1024 * MB) == 0
+        ? bytes / (1024 * MB) + " GB"
+        : bytes % MB == 0 ? bytes / MB + " MB" : bytes + " bytes";
   }
 }

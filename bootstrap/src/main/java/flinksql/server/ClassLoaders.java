@@ -18,7 +18,12 @@ final class ClassLoaders {
   ClassLoader forRequest(JsonNode request) throws IOException {
     // Holds each jar's path and digest, so a jar that was rebuilt in place is loaded anew.
     String key = request.path("dependencies").toString();
-    URLClassLoader loader = leastRecentFirst.computeIfAbsent(key, unused -> Dependencies.load(JobRequest.fromJson(request).dependencies(), new Configuration()));
+    URLClassLoader loader =
+        leastRecentFirst.computeIfAbsent(
+            key,
+            unused ->
+                Dependencies.load(
+                    JobRequest.fromJson(request).dependencies(), new Configuration()));
     if (leastRecentFirst.size() > KEPT) {
       leastRecentFirst.remove(leastRecentFirst.keySet().iterator().next()).close();
     }

@@ -4,8 +4,8 @@ import flinksql.job.JobAnswers;
 import flinksql.script.CatalogApplication;
 import flinksql.script.CatalogCheck;
 import flinksql.script.JobRequest;
-import flinksql.testing.SqlTest;
 import flinksql.script.SnapshotExport;
+import flinksql.testing.SqlTest;
 import java.io.BufferedReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -30,7 +30,8 @@ public final class PlannerServer {
   private static final int FRAMES_IN_A_CRASH = 12;
 
   private final ClassLoaders loaders = new ClassLoaders();
-  private final PrintStream replies = new PrintStream(new FileOutputStream(FileDescriptor.out), false, StandardCharsets.UTF_8);
+  private final PrintStream replies =
+      new PrintStream(new FileOutputStream(FileDescriptor.out), false, StandardCharsets.UTF_8);
 
   private PlannerServer() {}
 
@@ -40,7 +41,8 @@ public final class PlannerServer {
     URLConnection.setDefaultUseCaches("jar", false);
     PlannerServer server = new PlannerServer();
     ExecutorService worker = Executors.newSingleThreadExecutor();
-    try (BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
+    try (BufferedReader requests =
+        new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
       requests.lines().forEach(line -> worker.execute(() -> server.reply(line)));
     } finally {
       // Nobody is left to answer, and a connector's threads or shutdown hooks may never end.
@@ -57,7 +59,9 @@ public final class PlannerServer {
       request = message.path("request");
       ClassLoader loader = loaders.forRequest(request);
       try (TemporaryClassLoaderContext context = TemporaryClassLoaderContext.of(loader)) {
-        reply.set("answer", answer(message.path("operation").asText(), JobRequest.fromJson(request), loader));
+        reply.set(
+            "answer",
+            answer(message.path("operation").asText(), JobRequest.fromJson(request), loader));
       }
     } catch (Throwable bug) {
       reply.put("crash", describe(bug, request));
@@ -94,7 +98,9 @@ public final class PlannerServer {
       if (secret.isTextual() && !secret.asText().isEmpty()) {
         String value = Pattern.quote(secret.asText());
         // A very short one would also be found inside other words.
-        headline = headline.replaceAll(secret.asText().length() < 4 ? "(?<!\\w)" + value + "(?!\\w)" : value, "******");
+        headline =
+            headline.replaceAll(
+                secret.asText().length() < 4 ? "(?<!\\w)" + value + "(?!\\w)" : value, "******");
       }
     }
     return Arrays.stream(bug.getStackTrace())

@@ -34,7 +34,8 @@ import org.apache.flink.table.api.config.ExecutionConfigOptions;
  */
 final class Adoption {
   private static final int MOST_EARLIER_NODES = 100_000;
-  private static final String UID_GENERATION = ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION.key();
+  private static final String UID_GENERATION =
+      ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION.key();
 
   private final CompiledJob job;
   private final Savepoint savepoint;
@@ -46,7 +47,9 @@ final class Adoption {
     this.savepoint = savepoint;
   }
 
-  /** Each operator's id in the savepoint. The job's own uids have to be assigned again afterwards. */
+  /**
+   * Each operator's id in the savepoint. The job's own uids have to be assigned again afterwards.
+   */
   Map<Operator, OperatorID> findStateIds() {
     Map<Operator, OperatorID> asItIs = RestoreCheck.stateIdsOf(job.graph());
     if (fits(asItIs)) {
@@ -57,9 +60,17 @@ final class Adoption {
       ways.add(() -> underPlainFlink(options));
     }
     ways.add(1, () -> idsIn(job.graph(), job.sizing()::launcherUidOf));
-    return ways.stream().map(Supplier::get).filter(this::fits).findFirst().orElseThrow(() ->
-        new LaunchException("The state in " + savepoint.path + " does not fit this script, so nothing was adopted. "
-            + "Give the very SQL that the job was started with, its SET statements and its resources file too."));
+    return ways.stream()
+        .map(Supplier::get)
+        .filter(this::fits)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new LaunchException(
+                    "The state in "
+                        + savepoint.path
+                        + " does not fit this script, so nothing was adopted. "
+                        + "Give the very SQL that the job was started with, its SET statements and its resources file too."));
   }
 
   /** The likeliest first. */
@@ -89,7 +100,8 @@ final class Adoption {
       Map<Operator, OperatorID> ids = idsIn(graph, Operator::flinkUid);
       Map<String, Operator> twins = byPlace(graph);
       Map<Operator, OperatorID> found = new HashMap<>();
-      byPlace(job.graph()).forEach((place, operator) -> found.put(operator, ids.get(twins.get(place))));
+      byPlace(job.graph())
+          .forEach((place, operator) -> found.put(operator, ids.get(twins.get(place))));
       return found;
     } catch (TableException impossible) {
       // Such as a sink whose own parallelism rules this one out. So the job did not run that way.
@@ -99,21 +111,41 @@ final class Adoption {
 
   private Map<Operator, OperatorID> idsIn(OperatorGraph graph, Function<Operator, String> uids) {
     int offset = offsetOf(graph, uids);
-    graph.operators().forEach(operator -> graph.setUid(operator, shifted(operator, uids.apply(operator), offset)));
+    graph
+        .operators()
+        .forEach(
+            operator -> graph.setUid(operator, shifted(operator, uids.apply(operator), offset)));
     return RestoreCheck.stateIdsOf(graph);
   }
 
-  /** How many nodes had been numbered before this job's: the count at which all its uids show up. */
+  /**
+   * How many nodes had been numbered before this job's: the count at which all its uids show up.
+   */
   private int offsetOf(OperatorGraph graph, Function<Operator, String> uids) {
-    List<Operator> numbered = graph.operators().stream()
-        .filter(operator -> mustBeFound(operator) && !Objects.equals(shifted(operator, uids.apply(operator), 1), uids.apply(operator)))
-        .collect(Collectors.toList());
+    List<Operator> numbered =
+        graph.operators().stream()
+            .filter(
+                operator ->
+                    mustBeFound(operator)
+                        && !Objects.equals(
+                            shifted(operator, uids.apply(operator), 1), uids.apply(operator)))
+            .collect(Collectors.toList());
     return offsets.computeIfAbsent(
         numbered.stream().map(uids).collect(Collectors.joining("\n")),
-        key -> IntStream.rangeClosed(0, MOST_EARLIER_NODES)
-            .filter(offset -> numbered.stream().allMatch(operator -> savepoint.states().containsKey(hash.apply(shifted(operator, uids.apply(operator), offset)))))
-            .findFirst()
-            .orElse(0));
+        key ->
+            IntStream.rangeClosed(0, MOST_EARLIER_NODES)
+                .filter(
+                    offset ->
+                        numbered.stream()
+                            .allMatch(
+                                operator ->
+                                    savepoint
+                                        .states()
+                                        .containsKey(
+                                            hash.apply(
+                                                shifted(operator, uids.apply(operator), offset)))))
+                .findFirst()
+                .orElse(0));
   }
 
   /** A uid that a resources file gave is the same at any offset. */
@@ -123,13 +155,19 @@ final class Adoption {
     }
     String number = String.valueOf(operator.node().id());
     int at = uid.indexOf(number);
-    return at < 0 ? uid : uid.substring(0, at) + (operator.node().id() + offset) + uid.substring(at + number.length());
+    return at < 0
+        ? uid
+        : uid.substring(0, at)
+            + (operator.node().id() + offset)
+            + uid.substring(at + number.length());
   }
 
   /** All state finds an operator, and no operator that needs state would start without it. */
   private boolean fits(Map<Operator, OperatorID> ids) {
     return new HashSet<>(ids.values()).containsAll(savepoint.idsWithState())
-        && job.graph().operators().stream().filter(Adoption::mustBeFound).allMatch(operator -> savepoint.states().containsKey(ids.get(operator)));
+        && job.graph().operators().stream()
+            .filter(Adoption::mustBeFound)
+            .allMatch(operator -> savepoint.states().containsKey(ids.get(operator)));
   }
 
   private static boolean mustBeFound(Operator operator) {

@@ -40,7 +40,10 @@ public final class Deployment {
    */
   public void restoreFrom(String path, List<String> mayDrop, boolean adopt, boolean dryRun) {
     if (!Objects.equals(path, options.get(StateRecoveryOptions.SAVEPOINT_PATH))) {
-      throw new LaunchException("The job sets " + StateRecoveryOptions.SAVEPOINT_PATH.key() + ", which would undo every upgrade. Use restoreFrom instead.");
+      throw new LaunchException(
+          "The job sets "
+              + StateRecoveryOptions.SAVEPOINT_PATH.key()
+              + ", which would undo every upgrade. Use restoreFrom instead.");
     }
     options.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, false);
     if (path == null) {
@@ -50,7 +53,8 @@ public final class Deployment {
       Savepoint savepoint = new Savepoint(path, job.classLoader());
       boolean reassigned = adopt && adopt(savepoint);
       RestoreCheck check = new RestoreCheck(job.graph(), savepoint);
-      options.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, check.requireOnlyDropped(mayDrop));
+      options.set(
+          StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, check.requireOnlyDropped(mayDrop));
       check.requireFittingParallelism();
       if (reassigned && !dryRun) {
         options.set(StateRecoveryOptions.SAVEPOINT_PATH, savepoint.writeCopy());
@@ -78,7 +82,10 @@ public final class Deployment {
 
   /** A batch plan may have changed since the preview, and restores nothing. */
   private String uidOf(Operator operator) {
-    String uid = job.script().isBatch() ? operator.id() : manifest.path("uids").path(operator.id()).asText(null);
+    String uid =
+        job.script().isBatch()
+            ? operator.id()
+            : manifest.path("uids").path(operator.id()).asText(null);
     if (uid == null) {
       throw differsFromPreview();
     }
@@ -87,11 +94,19 @@ public final class Deployment {
 
   private LaunchException differsFromPreview() {
     Set<String> unseen = new TreeSet<>(options.keySet());
-    unseen.removeIf(key -> !key.startsWith("table.") || key.startsWith("table.exec.resource.") || job.script().config().containsKey(key));
+    unseen.removeIf(
+        key ->
+            !key.startsWith("table.")
+                || key.startsWith("table.exec.resource.")
+                || job.script().config().containsKey(key));
     return new LaunchException(
-        "The plan here, on Flink " + EnvironmentInformation.getVersion() + ", is not the one that was previewed, so it was not started. "
+        "The plan here, on Flink "
+            + EnvironmentInformation.getVersion()
+            + ", is not the one that was previewed, so it was not started. "
             + (unseen.isEmpty()
                 ? "The cluster may differ in its Flink version, its connectors or its time zone, or a table in an external catalog may have changed."
-                : "The cluster sets " + String.join(", ", unseen) + "; give the job the same in its config."));
+                : "The cluster sets "
+                    + String.join(", ", unseen)
+                    + "; give the job the same in its config."));
   }
 }

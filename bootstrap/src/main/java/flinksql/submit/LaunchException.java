@@ -9,10 +9,18 @@ public final class LaunchException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   public LaunchException(String message) {
-    super(message.lines().map(line -> "flinksql: " + line).collect(Collectors.joining("\n")), null, false, false);
+    super(
+        message.lines().map(line -> "flinksql: " + line).collect(Collectors.joining("\n")),
+        null,
+        false,
+        false);
   }
 
   public static LaunchException of(Findings findings) {
-    return new LaunchException(findings.list().stream().filter(Finding::isError).map(Finding::toString).collect(Collectors.joining("\n")));
+    return new LaunchException(
+        findings.list().stream()
+            .filter(Finding::isError)
+            .map(Finding::toString)
+            .collect(Collectors.joining("\n")));
   }
 }

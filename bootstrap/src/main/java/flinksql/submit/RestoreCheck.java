@@ -28,9 +28,14 @@ final class RestoreCheck {
 
   /** What Flink files each operator's state under, given the uids that the graph has now. */
   static Map<Operator, OperatorID> stateIdsOf(OperatorGraph graph) {
-    Map<Integer, byte[]> hashes = new StreamGraphHasherV2().traverseStreamGraphAndGenerateHashes(graph.streamGraph());
+    Map<Integer, byte[]> hashes =
+        new StreamGraphHasherV2().traverseStreamGraphAndGenerateHashes(graph.streamGraph());
     Map<Operator, OperatorID> ids = new LinkedHashMap<>();
-    graph.operators().forEach(operator -> ids.put(operator, new OperatorID(hashes.get(operator.streamNode().getId()))));
+    graph
+        .operators()
+        .forEach(
+            operator ->
+                ids.put(operator, new OperatorID(hashes.get(operator.streamNode().getId()))));
     return ids;
   }
 
@@ -42,8 +47,10 @@ final class RestoreCheck {
     approvedUids.stream().map(FlinkInternals.uidHasher()).forEach(unclaimed::remove);
     if (!unclaimed.isEmpty()) {
       throw new LaunchException(
-          String.format("%s holds state that no operator of this job takes, and whose loss was not approved (operator ids %s). "
-              + "It may come from another job, or from another version of this one.", savepoint.path, unclaimed));
+          String.format(
+              "%s holds state that no operator of this job takes, and whose loss was not approved (operator ids %s). "
+                  + "It may come from another job, or from another version of this one.",
+              savepoint.path, unclaimed));
     }
     return drops;
   }
@@ -51,34 +58,62 @@ final class RestoreCheck {
   /** State is split into as many key groups as the maximum parallelism, which a chain shares. */
   void requireFittingParallelism() {
     Map<Operator, Operator> firstWithStateInChain = new HashMap<>();
-    ids.forEach((operator, id) -> {
-      OperatorState state = savepoint.states().get(id);
-      if (state == null) {
-        return;
-      }
-      int saved = state.getMaxParallelism();
-      Operator head = chainHeadOf(operator);
-      if (head.maxParallelism() > 0 && head.maxParallelism() != saved) {
-        throw misfit(operator, saved, "would now run with " + head.maxParallelism() + ". Set pipeline.max-parallelism to " + saved);
-      }
-      if (operator.parallelism() > saved) {
-        throw misfit(operator, saved, "cannot run as " + operator.parallelism() + " tasks. Lower its parallelism");
-      }
-      Operator other = Savepoint.holdsState(state) ? firstWithStateInChain.putIfAbsent(head, operator) : null;
-      if (other != null && savepoint.states().get(ids.get(other)).getMaxParallelism() != saved) {
-        throw misfit(operator, saved, "would now be chained to " + other.name() + ", which had another. Give it the chain strategy HEAD");
-      }
-    });
+    ids.forEach(
+        (operator, id) -> {
+          OperatorState state = savepoint.states().get(id);
+          if (state == null) {
+            return;
+          }
+          int saved = state.getMaxParallelism();
+          Operator head = chainHeadOf(operator);
+          if (head.maxParallelism() > 0 && head.maxParallelism() != saved) {
+            throw misfit(
+                operator,
+                saved,
+                "would now run with "
+                    + head.maxParallelism()
+                    + ". Set pipeline.max-parallelism to "
+                    + saved);
+          }
+          if (operator.parallelism() > saved) {
+            throw misfit(
+                operator,
+                saved,
+                "cannot run as " + operator.parallelism() + " tasks. Lower its parallelism");
+          }
+          Operator other =
+              Savepoint.holdsState(state)
+                  ? firstWithStateInChain.putIfAbsent(head, operator)
+                  : null;
+          if (other != null
+              && savepoint.states().get(ids.get(other)).getMaxParallelism() != saved) {
+            throw misfit(
+                operator,
+                saved,
+                "would now be chained to "
+                    + other.name()
+                    + ", which had another. Give it the chain strategy HEAD");
+          }
+        });
   }
 
   private Operator chainHeadOf(Operator operator) {
     List<StreamEdge> inputs = operator.streamNode().getInEdges();
-    boolean chained = inputs.size() == 1 && StreamingJobGraphGenerator.isChainable(inputs.get(0), graph.streamGraph());
+    boolean chained =
+        inputs.size() == 1
+            && StreamingJobGraphGenerator.isChainable(inputs.get(0), graph.streamGraph());
     return chained ? chainHeadOf(graph.sourceOf(inputs.get(0))) : operator;
   }
 
   private LaunchException misfit(Operator operator, int saved, String consequence) {
     return new LaunchException(
-        operator.name() + " has a maximum parallelism of " + saved + " in " + savepoint.path + ", and " + consequence + ".");
+        operator.name()
+            + " has a maximum parallelism of "
+            + saved
+            + " in "
+            + savepoint.path
+            + ", and "
+            + consequence
+            + ".");
   }
 }

@@ -33,7 +33,8 @@ final class Savepoint {
   Savepoint(String path, ClassLoader loader) throws IOException {
     this.path = path;
     location = AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(path);
-    try (InputStream bytes = new BufferedInputStream(location.getMetadataHandle().openInputStream())) {
+    try (InputStream bytes =
+        new BufferedInputStream(location.getMetadataHandle().openInputStream())) {
       metadata = Checkpoints.loadCheckpointMetadata(new DataInputStream(bytes), loader, path);
     }
     metadata.getOperatorStates().forEach(state -> states.put(state.getOperatorID(), state));
@@ -45,33 +46,43 @@ final class Savepoint {
   }
 
   Set<OperatorID> idsWithState() {
-    return states.values().stream().filter(Savepoint::holdsState).map(OperatorState::getOperatorID).collect(Collectors.toCollection(LinkedHashSet::new));
+    return states.values().stream()
+        .filter(Savepoint::holdsState)
+        .map(OperatorState::getOperatorID)
+        .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
   static boolean holdsState(OperatorState state) {
-    return state.getCoordinatorState() != null || state.getStates().stream().anyMatch(OperatorSubtaskState::hasState);
+    return state.getCoordinatorState() != null
+        || state.getStates().stream().anyMatch(OperatorSubtaskState::hasState);
   }
 
   /** Files the entries under new ids, in memory, and forgets all others. */
   void reassign(Map<OperatorID, OperatorID> newIds) {
     Map<OperatorID, OperatorState> old = new LinkedHashMap<>(states);
     states.clear();
-    old.forEach((id, state) -> {
-      if (newIds.containsKey(id)) {
-        FlinkInternals.reassign(state, newIds.get(id));
-        states.put(newIds.get(id), state);
-      }
-    });
+    old.forEach(
+        (id, state) -> {
+          if (newIds.containsKey(id)) {
+            FlinkInternals.reassign(state, newIds.get(id));
+            states.put(newIds.get(id), state);
+          }
+        });
   }
 
   /**
-   * Writes the entries as they are now, and gives the path to restore from. The file lies beside the
-   * original, which stays as it is, since both name their data files relative to their folder.
+   * Writes the entries as they are now, and gives the path to restore from. The file lies beside
+   * the original, which stays as it is, since both name their data files relative to their folder.
    */
   String writeCopy() throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     Checkpoints.storeCheckpointMetadata(
-        new CheckpointMetadata(metadata.getCheckpointId(), states.values(), metadata.getMasterStates(), metadata.getCheckpointProperties()), bytes);
+        new CheckpointMetadata(
+            metadata.getCheckpointId(),
+            states.values(),
+            metadata.getMasterStates(),
+            metadata.getCheckpointProperties()),
+        bytes);
     String name = "_metadata-adopted-" + Digests.of(states.keySet().toString()).substring(0, 16);
     Path file = new Path(location.getExclusiveCheckpointDir(), name);
     FileSystem files = file.getFileSystem();

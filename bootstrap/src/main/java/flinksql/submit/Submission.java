@@ -23,15 +23,21 @@ public final class Submission {
   private Submission() {}
 
   /** Like Flink SQL, it waits for the job only if told to, or if the cluster ends with this JVM. */
-  public static void submit(CompiledJob job, List<URL> dependencies, boolean mayWait) throws Exception {
+  public static void submit(CompiledJob job, List<URL> dependencies, boolean mayWait)
+      throws Exception {
     StreamExecutionEnvironment environment = job.script().environment();
     Configuration options = (Configuration) environment.getConfiguration();
-    Set<String> jars = new LinkedHashSet<>(options.getOptional(PipelineOptions.JARS).orElse(List.of()));
-    Stream.concat(dependencies.stream(), job.script().addedJars().stream()).map(URL::toString).forEach(jars::add);
+    Set<String> jars =
+        new LinkedHashSet<>(options.getOptional(PipelineOptions.JARS).orElse(List.of()));
+    Stream.concat(dependencies.stream(), job.script().addedJars().stream())
+        .map(URL::toString)
+        .forEach(jars::add);
     options.set(PipelineOptions.JARS, new ArrayList<>(jars));
     StreamGraph graph = job.graph().streamGraph();
     graph.setSavepointRestoreSettings(SavepointRestoreSettings.fromConfiguration(options));
-    boolean waits = "local".equals(options.get(DeploymentOptions.TARGET)) || options.get(TableConfigOptions.TABLE_DML_SYNC);
+    boolean waits =
+        "local".equals(options.get(DeploymentOptions.TARGET))
+            || options.get(TableConfigOptions.TABLE_DML_SYNC);
     try {
       if (mayWait && waits) {
         environment.execute(graph);
@@ -39,7 +45,8 @@ public final class Submission {
         environment.executeAsync(graph);
       }
     } catch (Exception failure) {
-      // Flink has the job as failed, with this cause. Throwing would crash the JobManager and lose it.
+      // Flink has the job as failed, with this cause. Throwing would crash the JobManager and lose
+      // it.
       if (options.get(DeploymentOptions.SUBMIT_FAILED_JOB_ON_APPLICATION_ERROR)
           && ExceptionUtils.findThrowable(failure, JobInitializationException.class).isPresent()) {
         return;
