@@ -61,7 +61,8 @@ async function start(): Promise<S3Server> {
   await minio.ready(newBucket);
   const flinkConfig = {
     "s3.endpoint": endpoint,
-    "s3.endpoint.region": "us-east-1",
+    // Flink cannot write "s3.endpoint.region" beside "s3.endpoint" as YAML.
+    "s3a.endpoint.region": "us-east-1",
     "s3.path.style.access": "true",
     "s3.access-key": credentials.accessKeyId,
     "s3.secret-key": credentials.secretAccessKey,

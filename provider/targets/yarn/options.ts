@@ -1,6 +1,7 @@
 import { UserError } from "../../errors";
 import type { Launch } from "../target";
 import { taskManagerOptions } from "../task-managers";
+import { refuseClashes, withSynonyms } from "./key-clashes";
 import { jobTag, LINGERS, runTag } from "./tags";
 
 export type Config = Record<string, string>;
@@ -37,12 +38,12 @@ const ONE_JOB_ONLY = [
 
 /** All options of a run's own cluster: the site's, then the job's, then those that the promises rest on. */
 export function clusterOptions(site: Site, launch: Launch, mode: "application" | "per-job"): Config {
-  const chosen = { ...inherited(site.config, launch), ...withSecrets(launch) };
+  const chosen = { ...withSynonyms(inherited(site.config, launch)), ...withSynonyms(withSecrets(launch)) };
   const batch = chosen["execution.runtime-mode"]?.toUpperCase() === "BATCH";
   // A cluster that ends with its job takes the cause of a failure, and a stop's savepoint path, with it.
   const lingers = mode === "application" && !batch;
   const tags = [chosen["yarn.tags"] ?? [], runTag(launch.jobId), jobTag(launch.jobKey), lingers ? LINGERS : []];
-  return {
+  return refuseClashes({
     ...(!hasTotal(chosen, "jobmanager") && { "jobmanager.memory.process.size": "1600m" }),
     ...chosen,
     ...taskManagerOptions(chosen, launch.slots, "yarn.containers.vcores"),
@@ -52,7 +53,7 @@ export function clusterOptions(site: Site, launch: Launch, mode: "application" |
     "$internal.pipeline.job-id": launch.jobId,
     "execution.shutdown-on-application-finish": String(!lingers),
     "execution.submit-failed-job-on-application-error": "true",
-  };
+  });
 }
 
 export function isHighlyAvailable(config: Config): boolean {
@@ -104,7 +105,7 @@ function availability(chosen: Config, job: Config, hadoopQuorum: string | undefi
   const quorum = chosen[QUORUM] ?? hadoopQuorum;
   const checkpoints = chosen["execution.checkpointing.dir"] ?? chosen["state.checkpoints.dir"];
   const folder = chosen[HA_FOLDER] ?? (checkpoints && `${checkpoints.replace(/\/+$/, "")}/ha`);
-  const type = chosen[HA_TYPE] ?? chosen["high-availability"] ?? (quorum && folder ? "zookeeper" : "NONE");
+  const type = chosen[HA_TYPE] ?? (quorum && folder ? "zookeeper" : "NONE");
 
   if (!isHighlyAvailable({ [HA_TYPE]: type })) {
     if (Number(job[ATTEMPTS] ?? 1) !== 1) {

@@ -76,6 +76,21 @@ describe("the options of a YARN application", () => {
     assert.throws(() => options({ job: { "env.java.opts.all": "-Da=${secret:key}" } }), /cannot hold a secret/);
   });
 
+  it("hold no key that is the start of another, which Flink could not ship", () => {
+    const site = { "high-availability": "zookeeper", "state.backend": "hashmap", "restart-strategy": "none" };
+    assertHolds(options({ site, quorum: "zk:2181", job: { "state.backend.type": "rocksdb" } }), {
+      "high-availability": undefined,
+      "state.backend": undefined,
+      "high-availability.type": "zookeeper",
+      "state.backend.type": "rocksdb",
+      "restart-strategy.type": "none",
+    });
+    assert.throws(
+      () => options({ site: { "my.key": "1" }, job: { "my.key.more": "2" } }),
+      /both 'my.key' and 'my.key.more'/,
+    );
+  });
+
   it("keep the user's tags, and the JobManager of a streaming job but not of a batch job", () => {
     const streaming = options({ job: { "yarn.tags": "team-a,gold" } });
     assert.match(streaming["yarn.tags"], /^team-a,gold,flinksql-run-(ab){16},flinksql-job-\w{16},flinksql-lingers$/);
