@@ -50,7 +50,6 @@ export async function flinkOnYarn(
     "yarn.heartbeat.interval": 1,
     // A new JobManager leads only once the dead one's session has lapsed.
     "high-availability.zookeeper.client.session-timeout": "10 s",
-    "zookeeper.sasl.disable": true,
     ...(kdc && { "security.kerberos.krb5-conf.path": kdc.krb5Conf }),
     ...config,
   });

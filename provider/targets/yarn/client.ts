@@ -117,16 +117,7 @@ export class FlinkClient {
 
     const action = shipped && this.flink.version.startsWith("1.") ? "run-application" : "run";
     const jar = await write("flinksql-bootstrap.jar", await launch.bootstrap.read());
-    return [
-      action,
-      "--detached",
-      "--target",
-      target,
-      ...restoring(restoreFrom, config),
-      jar,
-      ...args,
-      ...launch.arguments,
-    ];
+    return [action, "--detached", "--target", target, ...restoring(restoreFrom), jar, ...args, ...launch.arguments];
   }
 
   private login(): Config {
@@ -152,12 +143,9 @@ export class FlinkClient {
   }
 }
 
-/** The client overwrites the options of the same meaning with what its arguments say. */
-function restoring(savepoint: string | undefined, config: Config): string[] {
-  if (savepoint === undefined) return [];
-  const dropsState = config["execution.state-recovery.ignore-unclaimed-state"]?.toLowerCase() === "true";
+function restoring(savepoint: string | undefined): string[] {
   // Under CLAIM, Flink deletes the savepoint that a rollback needs.
-  return ["--fromSavepoint", savepoint, "--claimMode", "NO_CLAIM", ...(dropsState ? ["--allowNonRestoredState"] : [])];
+  return savepoint === undefined ? [] : ["--fromSavepoint", savepoint, "--claimMode", "NO_CLAIM"];
 }
 
 function causeIn(output: string, secrets: Launch["secrets"]): string {

@@ -5,7 +5,9 @@ type Config = Record<string, string>;
 
 /** Names that mean the same to Flink, and clash with nothing. */
 const SYNONYMS: Config = {
+  "classloader.parent-first-patterns": "classloader.parent-first-patterns.default",
   "env.java.opts": "env.java.opts.all",
+  "execution.buffer-timeout": "execution.buffer-timeout.interval",
   "execution.checkpointing.unaligned": "execution.checkpointing.unaligned.enabled",
   "high-availability": "high-availability.type",
   "pipeline.operator-chaining": "pipeline.operator-chaining.enabled",

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import http from "node:http";
 import type { AddressInfo } from "node:net";
 import { HeadObjectCommand, ListMultipartUploadsCommand, PutObjectCommand } from "@aws-sdk/client-s3";
+import { artifactKey, putText, readArtifact } from "../../../provider/stores/artifacts";
 import { openStore, openStoreAt } from "../../../provider/stores/open";
 import { s3Server, type S3Server } from "../../support/s3";
 import { storeContract } from "../../support/store-contract";
@@ -62,6 +63,14 @@ describe("the S3 store, on MinIO", () => {
     assert.equal(puts, 2);
     assert.equal(await store.create("entry", Buffer.from("x")), false);
     assert.equal(puts, 2);
+  });
+
+  it("refuses an artifact that was overwritten in the bucket", async () => {
+    const store = openStore(`s3://${Bucket}`);
+    const ref = await putText(store, "job.sql", "SELECT 1");
+    assert.equal(String(await readArtifact(store, ref)), "SELECT 1");
+    await s3.client.send(new PutObjectCommand({ Bucket, Key: artifactKey(ref), Body: "SELECT 2" }));
+    await assert.rejects(readArtifact(store, ref), { name: "UserError", message: /does not match its digest/ });
   });
 
   const failsEveryCall = async (settings: Parameters<typeof openStore>[0], message: RegExp) => {
