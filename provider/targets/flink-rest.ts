@@ -84,7 +84,12 @@ export class FlinkRest {
   }
 
   async requestCheckpoint(jobId: string): Promise<void> {
-    const trigger = await this.client.change("POST", `/jobs/${jobId}/checkpoints`, {}, z.object({ "request-id": z.string() }));
+    const trigger = await this.client.change(
+      "POST",
+      `/jobs/${jobId}/checkpoints`,
+      {},
+      z.object({ "request-id": z.string() }),
+    );
     unreadTriggers.set(jobId, [...(unreadTriggers.get(jobId) ?? []), trigger["request-id"]]);
   }
 

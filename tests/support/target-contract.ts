@@ -16,7 +16,11 @@ export function targetContract(open: () => Place | Promise<Place>): void {
     let second: Launch;
     let savepoint: string;
 
-    const observed = (run: Launch, what: string, holds: (seen: Exclude<Observation, { status: "absent" }>) => unknown) =>
+    const observed = (
+      run: Launch,
+      what: string,
+      holds: (seen: Exclude<Observation, { status: "absent" }>) => unknown,
+    ) =>
       eventually(
         what,
         async () => {
@@ -64,7 +68,11 @@ export function targetContract(open: () => Place | Promise<Place>): void {
 
     it("stops a run with a savepoint in the directory that it is given", async () => {
       await place.target.prepare(second, { replacing: first });
-      savepoint = await place.target.savepoint(first, { directory: `${place.stateDir}/stop`, stop: true, timeoutMs: 120_000 });
+      savepoint = await place.target.savepoint(first, {
+        directory: `${place.stateDir}/stop`,
+        stop: true,
+        timeoutMs: 120_000,
+      });
       assert.match(savepoint, /\/stop\/savepoint-\w+-\w+$/);
       assert.match((await place.target.observe(first)).status, /^(finished|absent)$/);
       await place.target.release(first);
@@ -83,7 +91,10 @@ export function targetContract(open: () => Place | Promise<Place>): void {
       await place.target.release(second);
       const directory = `${second.config["execution.checkpointing.dir"]}/${second.jobId}`;
       const names = await openStoreAt(directory, place.connection).list("");
-      assert(names.some((name) => name.startsWith("chk-")), `${directory} holds ${names}`);
+      assert(
+        names.some((name) => name.startsWith("chk-")),
+        `${directory} holds ${names}`,
+      );
     });
   });
 }

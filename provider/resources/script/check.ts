@@ -1,6 +1,7 @@
 import { compareState } from "../../plan/compare";
-import type { Finding } from "../../plan/finding";
+import { isError, type Finding } from "../../plan/finding";
 import { applyLevels, lintPlan } from "../../plan/lint";
+import type { Answer } from "../../planner/protocol";
 import { tell } from "../../progress";
 import { secretsUsed } from "../../rollout/deployment";
 import { initialState } from "../../rollout/state";
@@ -23,7 +24,12 @@ export async function openCase(job: Job, prior: Prior | undefined): Promise<Case
 }
 
 export async function checkJob(job: Job, prior: Prior | undefined): Promise<Properties> {
-  if (!job.judgeable) return checkWithUnknowns(job, prior);
+  // A connector or a catalog may need a secret's value before there can be a plan.
+  if (!job.judgeable || job.unknown.includes("secrets")) {
+    const validation = await validateJob(job, job.arguments.flinkVersion ?? prior?.flinkVersion);
+    const lacksPlan = validation.plan === undefined && !validation.findings.some(isError);
+    if (!job.judgeable || lacksPlan) return checkWithUnknowns(job, prior, validation);
+  }
   const subject = await openCase(job, prior);
   const { site, journal } = subject;
   const assessment = await assess(subject, { thorough: false });
@@ -61,8 +67,7 @@ export async function checkJob(job: Job, prior: Prior | undefined): Promise<Prop
   };
 }
 
-async function checkWithUnknowns(job: Job, prior: Prior | undefined): Promise<Properties> {
-  const { findings, plan } = await validateJob(job, job.arguments.flinkVersion ?? prior?.flinkVersion);
+function checkWithUnknowns(job: Job, prior: Prior | undefined, { findings, plan }: Answer<"plan">): Properties {
   reportFindings(applyLevels(findings, job.arguments.lint ?? {}));
   if (prior !== undefined) tell(`its state is judged in the update, which will know ${job.unknown.join(", ")}`);
   const shown = plan && {

@@ -30,7 +30,8 @@ export function shortfall(managers: TaskManager[], staying: string[], slots: Lau
   for (const { count, size } of largestFirst) {
     for (let placed = 0; placed < count; placed++) {
       const room = rooms.find(({ free, defaultSlot }) => fits(size ? amountsOfSize(size) : defaultSlot, free));
-      if (room === undefined) return `it needs ${count} ${describe(size)}, and the cluster has room for ${placed}`;
+      if (room === undefined)
+        return `it needs ${count} ${describe(size, count === 1 ? "slot" : "slots")}, and the cluster has room for ${placed}`;
       subtract(room.free, size ? amountsOfSize(size) : room.defaultSlot);
     }
   }
@@ -72,9 +73,9 @@ function subtract(from: Amounts, taken: Amounts): void {
   for (const [name, amount] of Object.entries(taken)) from[name] = (from[name] ?? 0) - amount;
 }
 
-function describe(size: SlotSize | undefined): string {
-  if (size === undefined) return "default slots";
+function describe(size: SlotSize | undefined, slots: string): string {
+  if (size === undefined) return `default ${slots}`;
   const { cpuCores, taskHeapMemory, managedMemory } = amountsOfSize(size);
   const external = Object.entries(size.external).map(([name, amount]) => `, ${amount} ${name}`);
-  return `slots of ${cpuCores} CPU, ${taskHeapMemory} MB heap, ${managedMemory} MB managed memory${external.join("")}`;
+  return `${slots} of ${cpuCores} CPU, ${taskHeapMemory} MB heap, ${managedMemory} MB managed memory${external.join("")}`;
 }

@@ -1,0 +1,71 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import path from "node:path";
+import { bootstrapJar } from "../../../provider/planner/flink";
+import { FilePipeline, numbering } from "../../support/file-pipeline";
+import type { Standalone } from "../../support/flink-home";
+import { jobStack, type JobStack } from "../../support/jobs";
+import { failed, succeeded } from "../../support/pulumi";
+import { cancelJobs, liveJobs, sharedSession } from "../../support/session";
+import { eventually } from "../../support/wait";
+
+describe("adopting a running job", function () {
+  this.bail(true);
+  let cluster: Standalone;
+  let stack: JobStack;
+  let client: { pipeline: FilePipeline; adopt: { jobId: string } };
+  let launcher: typeof client;
+
+  async function started(script: string, options: string[]) {
+    const pipeline = new FilePipeline();
+    const file = path.join(pipeline.folder, "job.sql");
+    writeFileSync(file, pipeline.sql(numbering("id > 0")));
+    const before = await liveJobs(cluster.url);
+    const { output } = succeeded(await cluster.run(script, [...options, file]));
+    const jobId = await eventually(`a job from:\n${output}`, async () =>
+      (await liveJobs(cluster.url)).find((id) => !before.includes(id)),
+    );
+    await pipeline.goesOn();
+    return { pipeline, adopt: { jobId } };
+  }
+  const job = ({ pipeline, adopt }: typeof client, filter = "id > 0") => ({
+    sql: pipeline.sql(numbering(filter)),
+    adopt,
+  });
+
+  before(async () => {
+    cluster = await sharedSession();
+    client = await started("sql-client.sh", ["-f"]);
+    launcher = await started("flink", ["run", "--detached", bootstrapJar(), "--script-file"]);
+    const config = {
+      "flinksql:target": { session: { url: cluster.url } },
+      "flinksql:stateDir": `${client.pipeline.folder}/state`,
+    };
+    stack = await jobStack({ project: "adoption", config });
+  });
+  after(() => cancelJobs(cluster.url));
+
+  it("is refused in the preview for other SQL than the job runs", async () => {
+    assert.match(
+      failed(await stack.declare({ client: job(client, "id > 1") }).preview()).output,
+      /does not run this SQL.*id > 1/s,
+    );
+  });
+
+  it("fails where the state does not map, and leaves the original running", async () => {
+    // Flink's own operator ids depend on chaining, which no description shows.
+    const unchained = { ...job(client), config: { "pipeline.operator-chaining.enabled": "false" } };
+    assert.match(failed(await stack.declare({ client: unchained }).up()).output, /state/);
+    assert((await liveJobs(cluster.url)).includes(client.adopt.jobId));
+  });
+
+  it("takes over jobs of Flink's SQL client and of the launcher, whose counts go on through an upgrade", async () => {
+    await stack.deploy({ client: job(client), launcher: job(launcher) });
+    await Promise.all([client, launcher].map(({ pipeline }) => pipeline.goesOn()));
+    await stack.deploy({ client: job(client, "id > -1"), launcher: job(launcher, "id > -1") });
+    await Promise.all([client, launcher].map(({ pipeline }) => pipeline.goesOn()));
+
+    const outputs = await stack.outputs();
+    assert.deepEqual((await liveJobs(cluster.url)).sort(), [outputs.client.jobId, outputs.launcher.jobId].sort());
+  });
+});

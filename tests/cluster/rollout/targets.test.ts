@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import path from "node:path";
+import { FolderStore } from "../../../provider/stores/folder";
+import { newJobId } from "../../../provider/targets/job-id";
+import { openTarget } from "../../../provider/targets/open";
+import type { SessionSettings } from "../../../provider/targets/session/settings";
+import { FilePipeline } from "../../support/file-pipeline";
+import { launchFor, type Place } from "../../support/launch";
+import { outputOf, temporaryFolder } from "../../support/processes";
+import { startProxy, type Proxy } from "../../support/proxy";
+import { cancelJobs, rest, SESSION_VERSION, sharedSession } from "../../support/session";
+import { targetContract } from "../../support/target-contract";
+
+async function placeOn(settings: Parameters<typeof openTarget>[0], flinkVersion: string): Promise<Place> {
+  const target = await openTarget(settings, { stack: "test/contract", flinkVersion });
+  return {
+    target,
+    flinkVersion,
+    store: new FolderStore(temporaryFolder("store")),
+    stateDir: `file://${temporaryFolder("state")}`,
+  };
+}
+
+describe("the local target, on the newest Flink", () => {
+  const dataFolder = process.env.FLINKSQL_DATA_DIR;
+  before(() => (process.env.FLINKSQL_DATA_DIR = temporaryFolder("data")));
+  after(() => (dataFolder ? (process.env.FLINKSQL_DATA_DIR = dataFolder) : delete process.env.FLINKSQL_DATA_DIR));
+
+  targetContract(() => placeOn({ local: {} }, "2.3.0"));
+});
+
+describe("the session target, behind TLS and a token", () => {
+  let proxy: Proxy;
+  let session: SessionSettings;
+  const describing = async (settings: SessionSettings) =>
+    (await placeOn({ session: settings }, SESSION_VERSION)).target.describe("");
+
+  before(async () => {
+    const [key, cert] = ["key", "cert"].map((name) => path.join(temporaryFolder("tls"), name)) as [string, string];
+    const subject = ["-subj", "/CN=flink", "-addext", "subjectAltName=IP:127.0.0.1"];
+    await outputOf("openssl", [
+      "req",
+      "-x509",
+      "-newkey",
+      "rsa:2048",
+      "-nodes",
+      "-keyout",
+      key,
+      "-out",
+      cert,
+      ...subject,
+    ]);
+    proxy = await startProxy((await sharedSession()).url, { key: readFileSync(key), cert: readFileSync(cert) });
+    proxy.interfere = async ({ headers }) => (headers.authorization === "Bearer letmein" ? "answer" : 401);
+    session = {
+      url: proxy.url,
+      headers: { Authorization: "Bearer letmein" },
+      certificateAuthority: readFileSync(cert, "utf8"),
+    };
+  });
+  after(async () => {
+    proxy.stop();
+    await cancelJobs((await sharedSession()).url);
+  });
+
+  targetContract(() => placeOn({ session }, SESSION_VERSION));
+
+  it("does not trust an unknown authority", () =>
+    assert.rejects(describing({ ...session, certificateAuthority: undefined }), /Cannot reach Flink.*self-signed/));
+
+  it("names the credentials when they are refused", () =>
+    assert.rejects(describing({ ...session, headers: { Authorization: "Bearer wrong" } }), /HTTP 401.*credentials/));
+
+  it("refuses a second copy of a job whatever the journal says, and removes its uploads with it", async () => {
+    const place = await placeOn({ session }, SESSION_VERSION);
+    const launch = await launchFor("copied", { sql: new FilePipeline().sql() }, place);
+    const copy = { ...launch, jobId: newJobId(launch.jobKey) };
+    const uploads = async () => (await rest((await sharedSession()).url, "/jars")).files.length;
+    const before = await uploads();
+    await place.target.start(launch, undefined);
+    await assert.rejects(place.target.prepare(copy, {}), /is a copy of/);
+    await assert.rejects(place.target.start(copy, undefined), /is a copy of/);
+    assert.equal(await uploads(), before + 1);
+
+    await place.target.cancel(launch);
+    await place.target.release(launch);
+    assert.equal(await uploads(), before);
+  });
+});

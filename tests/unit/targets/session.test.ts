@@ -1,0 +1,54 @@
+import assert from "node:assert/strict";
+import { rootCause } from "../../../provider/targets/rest-client";
+import { shortfall } from "../../../provider/targets/session/capacity";
+
+describe("the capacity check", () => {
+  const profile = (cpuCores: number, taskHeapMemory: number, extendedResources = {}) => ({
+    cpuCores,
+    taskHeapMemory,
+    taskOffHeapMemory: 0,
+    managedMemory: 0,
+    extendedResources,
+  });
+  const manager = (...jobIds: string[]) => ({
+    slotsNumber: 3,
+    totalResource: profile(3, 1000),
+    allocatedSlots: jobIds.map((jobId) => ({ jobId, resource: profile(1, 333) })),
+  });
+  const sized = (cpu: number, heapMegabytes: number, external = {}) => ({
+    cpu,
+    heapBytes: heapMegabytes * 2 ** 20,
+    managedBytes: 0,
+    offHeapBytes: 0,
+    external,
+  });
+
+  it("counts the slots of the job that is replaced as free", () => {
+    const managers = [manager("old", "old", "other")];
+    assert.equal(shortfall(managers, ["other"], [{ count: 2 }]), undefined);
+    assert.equal(
+      shortfall(managers, ["other"], [{ count: 3 }]),
+      "it needs 3 default slots, and the cluster has room for 2",
+    );
+  });
+
+  it("does not split a slot between TaskManagers", () => {
+    assert.equal(shortfall([manager(), manager()], [], [{ count: 2, size: sized(1, 600) }]), undefined);
+    assert.match(shortfall([manager(), manager()], [], [{ count: 3, size: sized(1, 600) }])!, /room for 2/);
+  });
+
+  it("names an external resource that the cluster lacks", () => {
+    assert.match(shortfall([manager()], [], [{ count: 1, size: sized(1, 1, { gpu: 1 }) }])!, /1 slot of .*1 gpu/);
+  });
+});
+
+describe("the root cause of a Java stack trace", () => {
+  const trace = (message: string) =>
+    `org.apache.flink.RestHandlerException: Could not execute.\n\tat a.B.c(B.java:1)\nCaused by: x.Middle: ${message}\n\tat a.B.c(B.java:2)\n` +
+    "Caused by: java.io.IOException: disk full\nsecond line\n\tat a.B.c(B.java:3)\n\t... 9 more\n";
+
+  it("is the innermost one", () =>
+    assert.equal(rootCause(trace("wrapped")), "java.io.IOException: disk full\nsecond line"));
+  it("is the jar's own message where there is one", () =>
+    assert.equal(rootCause(trace("flinksql: another plan")), "another plan"));
+});
