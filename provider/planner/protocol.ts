@@ -29,7 +29,10 @@ export interface PlanRequest {
   /** Flink options, weakest first: `defaults`, then `config`, then the script's `SET`. */
   defaults?: Record<string, string>;
   config?: Record<string, string>;
-  /** Digests of catalog changes that have run. Each is skipped, unless the script drops its object before it. */
+  /** 
+   * Digests of catalog changes that have run, oldest first. Each is skipped, unless the script drops its object
+   * before it or a later one has overwritten what it set.
+   */
   appliedStatements?: string[];
   /** The job has run before, so `CREATE TABLE AS` writes into its table if that exists. */
   upgrade?: boolean;
@@ -58,7 +61,7 @@ const rows = z.array(z.array(z.string().nullable()));
 const findings = z.array(findingSchema);
 
 export const answerSchemas = {
-  /** `plan` is absent if a finding is an error. `usedCatalog` is the snapshot cut down to what the job uses. */
+  /** `plan` is absent after an error, or for want of a secret. `usedCatalog` is the snapshot cut down to what the job uses. */
   plan: z.object({ findings, plan: planSchema.optional(), usedCatalog: z.string().optional() }),
   /** `entries` describes each table, view and function, field by field and masked: `column amount` is `INT`. */
   checkCatalog: z.object({ findings, entries: z.record(z.string(), z.record(z.string(), z.string())) }),

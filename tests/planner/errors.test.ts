@@ -1,3 +1,4 @@
+import { resolveDependencies } from "../../provider/bundle/dependencies";
 import { assertScriptFindings, COPY_ORDERS, NEWEST_FLINK, ORDERS_AND_SINK, type Expected } from "../support/findings";
 
 const sinkWith = (options: string) =>
@@ -67,6 +68,10 @@ const details: Record<string, [string, ...Expected[]]> = {
     "CREATE TABLE t (order_id INT, PRIMARY KEY (orderid) NOT ENFORCED)",
     ["unknown-column", "orderid", /'order_id'/],
   ],
+  "an enforced key": ["CREATE TABLE t (a INT, PRIMARY KEY (a))", ["invalid-statement", "PRIMARY", /NOT ENFORCED/]],
+  "an unknown column of a second table": [
+    `CREATE VIEW v AS SELECT 1 AS one;\n${select("byer, one FROM v AS t, orders o")}`, ["unknown-column", "byer", /orders or v.*'buyer'/],
+  ],
   "an unknown type": ["CREATE TABLE t (a STRNG)", ["unknown-type", "STRNG", /'STRING'/]],
   "an ambiguous column": [select("buyer, 1 FROM orders a, orders b"), ["ambiguous-column", "buyer"]],
   "an operator on the wrong types": [select("buyer, amount + TRUE FROM orders"), ["type-mismatch", "amount + TRUE"]],
@@ -120,6 +125,18 @@ describe("a script's errors", () => {
   for (const [name, [sql, ...expected]] of Object.entries({ ...everyVersion, ...details })) {
     it(`reports ${name}`, () => assertScriptFindings(ORDERS_AND_SINK + sql, expected));
   }
+  it("reports at its table an option that a connector misses only as the job is planned", async () => {
+    const dependencies = await resolveDependencies(["maven:org.apache.flink:flink-connector-kafka:3.4.0-1.20"]);
+    const sql = sourceWith(
+      "'connector' = 'kafka', 'topic' = 't', 'properties.bootstrap.servers' = '127.0.0.1:1', 'format' = 'json'",
+    );
+    await assertScriptFindings(
+      ORDERS_AND_SINK + sql,
+      [["bad-connector-option", "'connector' = 'kafka'", /group\.id/]],
+      { dependencies },
+    );
+  });
+
   for (const [name, [sql, ...expected]] of Object.entries(everyVersion)) {
     it(`reports ${name} on Flink ${NEWEST_FLINK}`, () =>
       assertScriptFindings(ORDERS_AND_SINK + sql, expected, { version: NEWEST_FLINK }));

@@ -109,6 +109,18 @@ describe("a job on a Paimon catalog", () => {
     assert.deepEqual((await preview(body, { appliedStatements })).digests, plan.digests);
   });
 
+  it("sets an option again when the script goes back to an earlier value", async () => {
+    const body = (hours: number) =>
+      `${CREATE} ALTER TABLE orders SET ('snapshot.time-retained' = '${hours}h'); ${FILL}`;
+    let appliedStatements: string[] = [];
+    for (const hours of [1, 2, 1]) {
+      const applied = await apply(body(hours), { appliedStatements });
+      appliedStatements = [...appliedStatements.filter((digest) => !applied.includes(digest)), ...applied];
+    }
+    const plan = await preview(body(1), { appliedStatements });
+    assert.deepEqual([plan.tables.at(-1)?.options["snapshot.time-retained"], plan.catalogChanges], ["1h", []]);
+  });
+
   it("upgrades CREATE TABLE AS into its table, unless the columns differ", async () => {
     const body = "CREATE TABLE copy AS SELECT id, amount FROM numbers";
     assert.deepEqual(changesOf(await preview(body)), ["CREATE TABLE lake.default.copy"]);

@@ -119,6 +119,17 @@ describe("a job's options", () => {
     );
   });
 
+  it("keeps an old name in force that Flink 2 has forgotten", async () => {
+    const { config } = await planOf(`SET table.exec.topn-cache-size = 5; ${JOB}`, { version: NEWEST_FLINK });
+    assert.deepEqual(config, { "table.exec.rank.topn-cache-size": "5" });
+  });
+
+  it("refuses a savepoint in the script, which would undo each upgrade", async () => {
+    await assertScriptFindings(`SET execution.savepoint.path = file:///old; ${JOB}`, [
+      ["invalid-option", "execution.savepoint.path", /restoreFrom/],
+    ]);
+  });
+
   it("refuses two values under two names in config", async () => {
     const config = { "state.backend": "rocksdb", "state.backend.type": "hashmap" };
     await assertScriptFindings(JOB, [["invalid-option", "", /one option/]], { config });

@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.flink.configuration.ConfigOption;
@@ -37,6 +38,10 @@ public final class Connectors implements Module {
   private final Map<String, DynamicTableFactory> discovered = new HashMap<>();
   private final Set<ObjectIdentifier> sources = new HashSet<>();
   private final Set<String> schemas = new TreeSet<>();
+
+  /** By the class of a source or a sink, the tables that have one, and their options. */
+  private final Map<String, Map<ObjectIdentifier, Map<String, String>>> made = new HashMap<>();
+
   private boolean standingIn;
 
   public Connectors(
@@ -82,6 +87,25 @@ public final class Connectors implements Module {
     } else {
       gate.realSource(table);
     }
+  }
+
+  /**
+   * Connectors such as Kafka's check some options only as the job is planned. The stack then shows
+   * the connector's class, and {@code isNamed} may tell its tables apart.
+   */
+  public Optional<ConnectorFailure> blame(Throwable cause, Predicate<String> isNamed) {
+    for (StackTraceElement frame : cause.getStackTrace()) {
+      Map<ObjectIdentifier, Map<String, String>> suspects =
+          new HashMap<>(made.getOrDefault(frame.getClassName(), Map.of()));
+      if (suspects.size() > 1) {
+        suspects.keySet().removeIf(table -> !isNamed.test(table.getObjectName()));
+      }
+      if (suspects.size() == 1) {
+        ObjectIdentifier table = suspects.keySet().iterator().next();
+        return Optional.of(new ConnectorFailure(table, suspects.get(table), cause));
+      }
+    }
+    return Optional.empty();
   }
 
   /** The tables that were read since the last call. */
@@ -135,7 +159,10 @@ public final class Connectors implements Module {
       try {
         Context resolved = withSecrets(context);
         F factory = role.isInstance(preferred) ? role.cast(preferred) : discover(resolved, role);
-        return creation.apply(factory, resolved);
+        T connector = creation.apply(factory, resolved);
+        made.computeIfAbsent(connector.getClass().getName(), name -> new HashMap<>())
+            .put(context.getObjectIdentifier(), table.getOptions());
+        return connector;
       } catch (RuntimeException | LinkageError e) {
         throw new ConnectorFailure(context.getObjectIdentifier(), table.getOptions(), e);
       }

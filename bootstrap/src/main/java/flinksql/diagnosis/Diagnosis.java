@@ -1,6 +1,7 @@
 package flinksql.diagnosis;
 
 import flinksql.connectors.ConnectorFailure;
+import flinksql.connectors.Connectors;
 import flinksql.findings.Finding;
 import flinksql.findings.Position;
 import flinksql.findings.Refusal;
@@ -30,6 +31,7 @@ public final class Diagnosis {
           + "|Number of INSERT target columns";
 
   private final TableEnvironmentImpl tables;
+  private final Connectors connectors;
   private final Vocabulary vocabulary;
   private final Declarations declarations;
   private final Secrets secrets;
@@ -37,10 +39,12 @@ public final class Diagnosis {
 
   public Diagnosis(
       TableEnvironmentImpl tables,
+      Connectors connectors,
       Declarations declarations,
       Secrets secrets,
       Redaction redaction) {
     this.tables = tables;
+    this.connectors = connectors;
     this.vocabulary = new Vocabulary(tables);
     this.declarations = declarations;
     this.secrets = secrets;
@@ -50,7 +54,10 @@ public final class Diagnosis {
   /** At least one finding. */
   public List<Finding> of(Throwable failure, SqlText sql) {
     Causes causes = new Causes(failure);
-    Optional<ConnectorFailure> refused = causes.ofType(ConnectorFailure.class);
+    Optional<ConnectorFailure> refused =
+        causes
+            .ofType(ConnectorFailure.class)
+            .or(() -> connectors.blame(causes.root(), name -> sql.tokens().hasName(name)));
     Optional<Refusal> own =
         refused.map(each -> new Causes(each.reason())).orElse(causes).ofType(Refusal.class);
     if (own.isPresent()) {
@@ -147,7 +154,16 @@ public final class Diagnosis {
         .match("(?:From|At|at) line (\\d+), column (\\d+)")
         .map(at -> sql.offsetOf(Integer.parseInt(at.group(1)), Integer.parseInt(at.group(2))))
         .map(sql.tokens()::indexAt)
-        .orElseGet(() -> calledIn(causes, sql).orElse(subject));
+        .or(() -> calledIn(causes, sql))
+        .or(() -> clauseIn(causes, sql))
+        .orElse(subject);
+  }
+
+  private static Optional<Integer> clauseIn(Causes causes, SqlText sql) {
+    return causes
+        .match("(?i)primary key|watermark")
+        .map(found -> sql.tokens().find(found.group().split(" ")[0]))
+        .filter(index -> index >= 0);
   }
 
   private static Optional<Integer> calledIn(Causes causes, SqlText sql) {

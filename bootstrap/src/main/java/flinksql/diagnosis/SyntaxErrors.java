@@ -75,7 +75,7 @@ final class SyntaxErrors {
       return Optional.of(" Remove the comma before it.");
     } else if (token.is(",") && tokens.get(index + 1).is(")", "FROM")) {
       return Optional.of(" Remove it.");
-    } else if (token.is(RESERVED_BUT_TEMPTING)
+    } else if ((index > 0 && token.is(RESERVED_BUT_TEMPTING))
         || (token.text().matches("[A-Za-z_]+")
             && (tokens.get(index - 1).is(".") || expected.equals(List.of("a name"))))) {
       return Optional.of(" It is a reserved word: as a name, write `" + token.text() + "`.");

@@ -94,7 +94,7 @@ final class UnknownNames {
     }
     List<String> candidates = Vocabulary.namesGivenBy(tokens);
     columns.values().forEach(candidates::addAll);
-    boolean isOutOfReach = columns.values().stream().anyMatch(names -> names.contains(name));
+    boolean isOutOfReach = !columns.isEmpty() && candidates.contains(name);
     String where =
         causes
             .match("not found in table '(.+?)'")

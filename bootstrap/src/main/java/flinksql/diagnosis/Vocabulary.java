@@ -43,11 +43,20 @@ public final class Vocabulary {
     Map<String, ContextResolvedTable> found = new LinkedHashMap<>();
     for (int i = 0; i < tokens.size(); i++) {
       if (tokens.get(i).is("FROM", "JOIN") || tokens.matchAt(i - 1, "(", "TABLE")) {
-        table(tokens.nameAt(i + 1))
-            .ifPresent(table -> found.put(table.getIdentifier().getObjectName(), table));
+        for (int name = i + 1; name > 0; name = nextInList(tokens, name)) {
+          table(tokens.nameAt(name))
+              .ifPresent(table -> found.put(table.getIdentifier().getObjectName(), table));
+        }
       }
     }
     return found;
+  }
+
+  /** In {@code FROM a AS x, b}, from the index of a to that of b; 0 at the list's end. */
+  private static int nextInList(Tokens tokens, int name) {
+    int end = name + 2 * tokens.nameAt(name).size() - 1;
+    end += tokens.get(end).is("AS") ? 2 : tokens.get(end).isName() ? 1 : 0;
+    return end > name && tokens.get(end).is(",") ? end + 1 : 0;
   }
 
   public Optional<ContextResolvedTable> table(List<String> name) {

@@ -27,6 +27,14 @@ public final class JobOptions {
               + "|classloader|security|metrics(?!\\.latency)|traces|events|external-resources?"
               + "|yarn|kubernetes|containerized|s3a?|presto|fs|gs|flink\\.(hadoop|yarn))(\\..+)?");
 
+  private static final Map<String, String> OF_DEPLOY =
+      Map.of(
+          "execution.state-recovery.path", "To start from a savepoint, give it as 'restoreFrom'.",
+          "execution.state-recovery.ignore-unclaimed-state",
+              "A preview shows which state a change would drop, and how to approve that.",
+          "pipeline.jars", "List the jars in 'dependencies'.");
+
+  private final Map<String, Position> setAt = new HashMap<>();
   private final Secrets secrets;
   private final Redaction redaction;
   private final Findings findings;
@@ -93,6 +101,7 @@ public final class JobOptions {
               + "'.",
           setting.keyPosition());
     }
+    setAt.put(key, setting.keyPosition());
     String before = value == null ? inForce.remove(key) : inForce.put(key, value);
     if (afterWrite && (before == null ? value != null : !before.equals(value))) {
       findings.warning(
@@ -154,6 +163,19 @@ public final class JobOptions {
                 Configuration.fromMap(Map.of(key, first))
                     .get(option)
                     .equals(Configuration.fromMap(Map.of(key, second)).get(option)));
+  }
+
+  /** Under the provider, these would go behind the back of a deploy. */
+  public void refuseOptionsOfDeploy() {
+    OF_DEPLOY.forEach(
+        (key, advice) -> {
+          if (!inForce.getOrDefault(key, "false").equalsIgnoreCase("false")) {
+            findings.error(
+                "invalid-option",
+                "Each deploy sets '" + key + "' itself. " + advice,
+                setAt.get(key));
+          }
+        });
   }
 
   /** With placeholders for secrets. */

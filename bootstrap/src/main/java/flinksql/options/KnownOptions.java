@@ -56,6 +56,18 @@ final class KnownOptions {
               + "|reuse-optimize-block-with-digest-enabled)"
               + "|table\\.exec\\.(range-sort\\.enabled|local-hash-agg\\.adaptive\\..+)");
 
+  /** Flink 1.20 still reads these old names, and Flink 2 would ignore them. */
+  private static final Map<String, String> FORMER_NAMES =
+      Map.of(
+          "state.backend.rocksdb.checkpointdir", "state.backend.rocksdb.localdir",
+          "table.exec.topn-cache-size", "table.exec.rank.topn-cache-size",
+          "table.exec.deduplicate.insert-and-updateafter-sensitive.enabled",
+              "table.exec.deduplicate.insert-update-after-sensitive-enabled",
+          "table.exec.deduplicate.mini-batch.compact-changes.enabled",
+              "table.exec.deduplicate.mini-batch.compact-changes-enabled",
+          "table.optimizer.sql-to-rel.project.merge.enabled",
+              "table.optimizer.sql2rel.project-merge.enabled");
+
   static final KnownOptions OF_THIS_FLINK = new KnownOptions();
 
   private final Map<String, ConfigOption<?>> byKey = new HashMap<>();
@@ -69,6 +81,7 @@ final class KnownOptions {
             fieldsOf("org.apache.flink." + folder + "." + name + "Options").forEach(this::add);
           }
         });
+    FORMER_NAMES.forEach((former, current) -> successors.putIfAbsent(former, Set.of(current)));
   }
 
   private static List<Field> fieldsOf(String className) {

@@ -9,9 +9,12 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.UnresolvedIdentifier;
 
@@ -28,6 +31,9 @@ final class CatalogChanges {
   /** Nothing tells what a procedure does, so any other one counts as destructive. */
   private static final Pattern HARMLESS_PROCEDURE =
       Pattern.compile("(?i)create_(tag|branch|tag_from_\\w+)|compact(_database|_manifest)?");
+
+  /** A digest starts with this many characters that depend only on its statement's topic. */
+  private static final int TOPIC_LENGTH = 16;
 
   private final Session session;
   private final List<Statement> script;
@@ -60,15 +66,57 @@ final class CatalogChanges {
     identity.keySet().retainAll(IDENTIFYING_OPTIONS);
     String text =
         "1 " + identity + target + Canonical.of(statement.tokens()) + successorOf(statement);
+    String topic = identity + subject.verb() + target + topicOf(statement).orElse(text);
+    String digest = Digests.of(text + occurrences.merge(text, 1, Integer::sum));
     return new CatalogChange(
-        statement, target, Digests.of(text + occurrences.merge(text, 1, Integer::sum)));
+        statement,
+        target,
+        Digests.of(topic).substring(0, TOPIC_LENGTH) + digest.substring(TOPIC_LENGTH));
+  }
+
+  /** Statements of one topic overwrite each other. Empty for one that cannot be run twice. */
+  private static Optional<String> topicOf(Statement statement) {
+    Tokens tokens = statement.tokens();
+    boolean alters = statement.subject.is("ALTER");
+    if (alters && (tokens.find("SET", "(") >= 0 || tokens.find("RESET", "(") >= 0)) {
+      Set<String> keys = new TreeSet<>();
+      for (int i = 0; i < tokens.size(); i++) {
+        if (tokens.get(i).isString() && tokens.get(i - 1).is("(", ",")) {
+          keys.add(tokens.get(i).value());
+        }
+      }
+      return Optional.of(keys.toString());
+    }
+    boolean redefines =
+        alters
+            && statement.subject.kind().matches("VIEW|FUNCTION")
+            && tokens.find("RENAME", "TO") < 0;
+    return redefines || statement.subject.is("REPLACE") ? Optional.of("") : Optional.empty();
+  }
+
+  /** The script has gone back to a value that it had before, and that a later release overwrote. */
+  private boolean isOverwritten(CatalogChange change) {
+    Optional<String> topic = topicOf(change.statement);
+    return topic.isPresent()
+        && after(change.statement)
+            .noneMatch(
+                each ->
+                    lastOf(each).equals(lastOf(change.statement)) && topicOf(each).equals(topic))
+        && appliedBefore.stream()
+            .dropWhile(digest -> !digest.equals(change.digest))
+            .skip(1)
+            .anyMatch(later -> later.regionMatches(0, change.digest, 0, TOPIC_LENGTH));
+  }
+
+  private Stream<Statement> after(Statement statement) {
+    return script.stream().dropWhile(each -> each != statement).skip(1);
   }
 
   /** Null if the statement names no object of a catalog. */
   List<String> targetOf(Subject subject) {
     List<String> name = subject.name();
     CatalogManager manager = session.tables.getCatalogManager();
-    if (name.isEmpty() || name.size() > 3 || subject.kind().equals("CATALOG")) {
+    if (name.isEmpty() || name.size() > 3 || (subject.kind().isEmpty() && !subject.is("CALL")) || subject.kind().equals("CATALOG")) {
       return null;
     } else if (subject.kind().equals("DATABASE")) {
       return name.size() > 1 ? name : List.of(manager.getCurrentCatalog(), name.get(0));
@@ -84,8 +132,7 @@ final class CatalogChanges {
     if (!drop.subject.is("DROP")) {
       return "";
     }
-    return script.stream()
-        .dropWhile(each -> each != drop)
+    return after(drop)
         .filter(each -> each.subject.is("CREATE") && lastOf(each).equals(lastOf(drop)))
         .findFirst()
         .filter(create -> !create.createsTableFromQuery())
@@ -101,6 +148,7 @@ final class CatalogChanges {
   boolean hasRun(CatalogChange change) {
     return session.mode == Mode.DEPLOYED
         || (appliedBefore.contains(change.digest)
+            && !isOverwritten(change)
             && !dropped.contains(change.target)
             && !dropped.contains(change.target.subList(0, 2)));
   }

@@ -35,6 +35,9 @@ final class Script {
             session.findings);
     inForce = options.resolved();
     Splitter.statementsOf(source, session.findings).forEach(this::read);
+    if (!session.request.launcher()) {
+      options.refuseOptionsOfDeploy();
+    }
   }
 
   private void read(Tokens written) {

@@ -106,7 +106,7 @@ final class Session implements AutoCloseable {
                     .build());
     tables.loadModule(MODULE, connectors);
     tables.executeInternal(new ResourceManagerQuery());
-    diagnosis = new Diagnosis(tables, declarations, secrets, redaction);
+    diagnosis = new Diagnosis(tables, connectors, declarations, secrets, redaction);
     catalogs = new ExternalCatalogs(tables, loader(), connectors, secrets, preview);
     entries = new EntryLoader(tables, loader(), variables, diagnosis, declarations, redaction);
   }

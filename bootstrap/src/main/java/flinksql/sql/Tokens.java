@@ -49,6 +49,10 @@ public final class Tokens extends AbstractList<Token> {
     return -1;
   }
 
+  public boolean hasName(String name) {
+    return stream().anyMatch(token -> token.isName() && token.value().equals(name));
+  }
+
   /** The parts of the dotted name that starts here; none if no name does. */
   public List<String> nameAt(int index) {
     List<String> parts = new ArrayList<>();
