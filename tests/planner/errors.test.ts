@@ -70,11 +70,24 @@ const details: Record<string, [string, ...Expected[]]> = {
   ],
   "an enforced key": ["CREATE TABLE t (a INT, PRIMARY KEY (a))", ["invalid-statement", "PRIMARY", /NOT ENFORCED/]],
   "an unknown column of a second table": [
-    `CREATE VIEW v AS SELECT 1 AS one;\n${select("byer, one FROM v AS t, orders o")}`, ["unknown-column", "byer", /orders or v.*'buyer'/],
+    `CREATE VIEW v AS SELECT 1 AS n;\n${select("byer, n FROM v AS t, orders o")}`,
+    ["unknown-column", "byer", /orders or v.*'buyer'/],
   ],
   "an unknown type": ["CREATE TABLE t (a STRNG)", ["unknown-type", "STRNG", /'STRING'/]],
   "an ambiguous column": [select("buyer, 1 FROM orders a, orders b"), ["ambiguous-column", "buyer"]],
   "an operator on the wrong types": [select("buyer, amount + TRUE FROM orders"), ["type-mismatch", "amount + TRUE"]],
+  "text compared with a number": [
+    select("buyer, amount FROM orders WHERE id = 1 AND buyer = 1"),
+    ["type-mismatch", "buyer = 1", /CAST/],
+  ],
+  "a mistyped keyword that reads as an alias": [
+    select("buyer, amount FORM orders"),
+    ["syntax-error", "orders", /FROM for 'FORM'/],
+  ],
+  "TRUNCATE that the connector lacks": [
+    "SET execution.runtime-mode = batch; TRUNCATE TABLE totals",
+    ["invalid-statement", "totals", /truncate/],
+  ],
   "too few columns": [select("buyer FROM orders"), ["type-mismatch", "totals", /gives 1 column.*takes 2/]],
   "an unknown database": ["USE default_databse; SELECT * FROM x", ["unknown-database", "default_databse", /mean/]],
   "an unknown catalog type": ["CREATE CATALOG c WITH ('type' = 'paimon')", ["missing-connector", "'paimon'"]],

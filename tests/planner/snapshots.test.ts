@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { openPlanner } from "../../provider/planner";
 import type { CatalogRequest } from "../../provider/planner/protocol";
+import { compiledJar } from "../support/compiled-jar";
 import {
   answerTo,
   assertFindings,
@@ -100,6 +101,26 @@ describe("a job on a catalog snapshot", () => {
     const { usedCatalog = "", plan } = await answerTo(sql, { catalog: fileOf(SNAPSHOT), variables });
     assert.doesNotMatch(usedCatalog, /totals/);
     assert.deepEqual(await planOf(sql, { catalog: { name: "used.json", text: usedCatalog }, variables }), plan);
+  });
+
+  it("calls a function from a dependency, whether the snapshot or USING JAR names it", async () => {
+    const Twice = `public class Twice extends org.apache.flink.table.functions.ScalarFunction {
+      public Integer eval(Integer n) { return 2 * n; }
+    }`;
+    const dependencies = [await compiledJar("udfs.jar", { Twice })];
+    const udfs = [
+      { name: "Twice", kind: "SCALAR", className: "Twice" },
+      { name: "rows", kind: "TABLE", className: "Twice" },
+    ];
+    const catalog = fileOf({ tables: [plainTable("s"), plainTable("t", { connector: "print" })], udfs });
+    const sql =
+      "CREATE FUNCTION again AS 'Twice' USING JAR '/gone/udfs.jar'; INSERT INTO t SELECT again(TWICE(a)) FROM s";
+    const { functions } = await planOf(sql, { catalog, dependencies });
+    assert.deepEqual(
+      functions.map(({ className }) => className),
+      ["Twice", "Twice"],
+    );
+    await assertChecked(catalog.text, [["invalid-field", '"TABLE"', /class is of kind SCALAR/]], { dependencies });
   });
 
   it("is told of errors at their place in the snapshot", async () => {

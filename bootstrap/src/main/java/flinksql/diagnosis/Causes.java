@@ -59,7 +59,12 @@ final class Causes {
       Throwable each = chain.get(i);
       if (each instanceof ValidationException || each instanceof TableException) {
         String context = wordsOf(each);
-        return context.contains(root) ? context : context + " " + root;
+        if (context.startsWith("Could not execute")) {
+          return root;
+        }
+        return context.contains(root)
+            ? context
+            : context.replaceFirst("(?<![.:])$", ".") + " " + root;
       }
     }
     return root;

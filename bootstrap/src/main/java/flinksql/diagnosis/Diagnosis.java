@@ -104,7 +104,11 @@ public final class Diagnosis {
     if (causes.mention("do not contain an option key 'connector'")) {
       return Finding.error("missing-connector", "The table needs the option 'connector'.", at);
     }
+    if (causes.mention("getProcedure is not implemented")) {
+      return Finding.error("unknown-function", "This catalog has no procedures.", at);
+    }
     return SinkMismatch.in(causes, sql)
+        .or(() -> MixedComparison.in(causes, sql, vocabulary))
         .or(() -> missingFactory(causes, sql))
         .or(() -> missingClass(causes, declarations.ofClass(causes.root().getMessage()).orElse(at)))
         .orElseGet(() -> Finding.error(codeOf(causes), explain(causes), at));

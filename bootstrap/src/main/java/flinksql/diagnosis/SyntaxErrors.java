@@ -19,6 +19,7 @@ final class SyntaxErrors {
       List.of(
           "INSERT CREATE ALTER DROP SET RESET USE ADD LOAD UNLOAD CALL BEGIN EXECUTE SELECT"
               .split(" "));
+  private static final List<String> CLAUSES = List.of("FROM", "WHERE", "JOIN", "GROUP", "ORDER");
   private static final String[] RESERVED_BUT_TEMPTING =
       ("USER VALUE ORDER TIMESTAMP TIME DATE DATETIME YEAR MONTH DAY HOUR MINUTE SECOND COUNT SUM MIN MAX"
               + " RESULT POSITION LANGUAGE SYSTEM GROUP RANK METHOD MODULE MODEL DEFAULT COMMENT START"
@@ -67,6 +68,8 @@ final class SyntaxErrors {
           : Optional.of(" It only looks like " + plain + " and is another character.");
     } else if (token.is("\"")) {
       return Optional.of(" Text takes 'single quotes', and a name takes `backticks`.");
+    } else if (token.text().startsWith("```")) {
+      return Optional.of(" Remove the Markdown fence around the script.");
     } else if (token.is("#")) {
       return Optional.of(" A comment starts with --.");
     } else if (index > 0 && token.gap().equals("\n") && VERBS.contains(token.upperCase())) {
@@ -77,11 +80,19 @@ final class SyntaxErrors {
       return Optional.of(" Remove it.");
     } else if ((index > 0 && token.is(RESERVED_BUT_TEMPTING))
         || (token.text().matches("[A-Za-z_]+")
-            && (tokens.get(index - 1).is(".") || expected.equals(List.of("a name"))))) {
+            && (tokens.get(index - 1).is(".")
+                || (expected.contains("a name") && expected.size() <= 2)))) {
       return Optional.of(" It is a reserved word: as a name, write `" + token.text() + "`.");
     }
-    return Suggestions.closest(token.upperCase(), index == 0 ? VERBS : expected)
-        .map(keyword -> " Did you mean " + keyword + "?");
+    // A mistyped keyword reads as an alias, and the parser stumbles only over the next word.
+    Token before = tokens.get(index - 1);
+    return Suggestions.closest(before.upperCase(), CLAUSES)
+        .filter(keyword -> !CLAUSES.contains(before.upperCase()))
+        .map(keyword -> " Did you mean " + keyword + " for '" + before.text() + "'?")
+        .or(
+            () ->
+                Suggestions.closest(token.upperCase(), index == 0 ? VERBS : expected)
+                    .map(keyword -> " Did you mean " + keyword + "?"));
   }
 
   private static boolean isForeign(Token token) {
@@ -90,7 +101,7 @@ final class SyntaxErrors {
 
   private static String shown(Tokens tokens, int index) {
     Token token = tokens.get(index);
-    if (token.isString()) {
+    if (token.isString() || token.text().contains("\n")) {
       return "This quoted text";
     }
     for (int back = 1; back <= 3 && token.isName(); back++) {

@@ -116,7 +116,10 @@ final class CatalogChanges {
   List<String> targetOf(Subject subject) {
     List<String> name = subject.name();
     CatalogManager manager = session.tables.getCatalogManager();
-    if (name.isEmpty() || name.size() > 3 || (subject.kind().isEmpty() && !subject.is("CALL")) || subject.kind().equals("CATALOG")) {
+    if (name.isEmpty()
+        || name.size() > 3
+        || (subject.kind().isEmpty() && !subject.is("CALL"))
+        || subject.kind().equals("CATALOG")) {
       return null;
     } else if (subject.kind().equals("DATABASE")) {
       return name.size() > 1 ? name : List.of(manager.getCurrentCatalog(), name.get(0));

@@ -8,9 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.ObjectIdentifier;
-import org.apache.flink.table.operations.CallProcedureOperation;
 import org.apache.flink.table.operations.DeleteFromFilterOperation;
 import org.apache.flink.table.operations.ExecutableOperation;
 import org.apache.flink.table.operations.ExplainOperation;
@@ -24,6 +22,7 @@ final class Runner {
   final CatalogChanges changes;
   final Failures failures;
   private final Session session;
+  private final ChangeRunner changeRunner;
   private final List<Statement> statements;
   private Map<String, String> tableOptions = Map.of();
 
@@ -31,6 +30,7 @@ final class Runner {
     this.session = session;
     this.statements = statements;
     this.changes = new CatalogChanges(session, statements);
+    this.changeRunner = new ChangeRunner(session, changes, writes);
     this.failures = new Failures(session);
   }
 
@@ -102,7 +102,7 @@ final class Runner {
         || !statement.subject.is("CREATE", "REPLACE", "ALTER")) {
       return;
     }
-    ObjectIdentifier table = identifierOf(target);
+    ObjectIdentifier table = ChangeRunner.identifierOf(target);
     SqlText sql = statement.sql;
     session.declarations.addTable(table, statement.subjectPosition());
     for (OptionPair pair : OptionPair.allIn(sql.tokens())) {
@@ -136,7 +136,7 @@ final class Runner {
       session.findings.warning(
           "no-effect", "A deployed job has nobody to show this to.", statement.position());
     } else if (change != null) {
-      change(operation, change);
+      changeRunner.run(operation, change);
     } else if (operation instanceof ExecutableOperation && isOfSession(statement)) {
       new SessionStatements(session).run(operation, statement);
     } else {
@@ -163,7 +163,7 @@ final class Runner {
     if (change == null) {
       table.makeTable();
     } else if (!changes.hasRun(change) && !table.findsItsTable(session.request.upgrade())) {
-      perform(change, table::makeTable);
+      changeRunner.perform(change, table::makeTable);
     }
     write(table.write(), statement);
   }
@@ -184,72 +184,6 @@ final class Runner {
         "no-effect",
         "This is checked, but is no part of the job: only an INSERT is.",
         statement.position());
-  }
-
-  private void change(Operation operation, CatalogChange change) {
-    Statement statement = change.statement;
-    boolean hasNoOverlay =
-        operation instanceof CallProcedureOperation || statement.subject.is("TRUNCATE", "DELETE");
-    if (changes.hasRun(change) || findsItsObject(change)) {
-      return;
-    } else if (session.mode != Mode.PREVIEW || !hasNoOverlay) {
-      perform(change, () -> session.tables.executeInternal(operation));
-    } else if (statement.subject.is("CALL")) {
-      perform(change, () -> {});
-      session.findings.info(
-          "unchecked",
-          change.summary()
-              + " exists and takes these arguments. A preview cannot tell what it will do.",
-          statement.position());
-    } else {
-      perform(
-          change,
-          () -> session.tables.getCatalogManager().getTableOrError(identifierOf(change.target)));
-    }
-  }
-
-  /** {@code CREATE ... IF NOT EXISTS} changes nothing if it does. */
-  private boolean findsItsObject(CatalogChange change) {
-    if (!change.statement.subject.is("CREATE") || !change.statement.subject.isConditional()) {
-      return false;
-    }
-    Catalog catalog = session.tables.getCatalog(change.target.get(0)).orElseThrow();
-    switch (change.statement.subject.kind()) {
-      case "DATABASE":
-        return catalog.databaseExists(change.target.get(1));
-      case "FUNCTION":
-        return catalog.functionExists(identifierOf(change.target).toObjectPath());
-      default:
-        return catalog.tableExists(identifierOf(change.target).toObjectPath());
-    }
-  }
-
-  private void perform(CatalogChange change, Runnable effect) {
-    if (change.target.size() == 3 && change.statement.subject.is("ALTER", "DROP", "REPLACE")) {
-      requireUnused(identifierOf(change.target), change.statement);
-    }
-    changes.assess(change);
-    effect.run();
-    changes.record(change);
-  }
-
-  /** The job starts after every change, so it would not find the table that was previewed. */
-  private void requireUnused(ObjectIdentifier table, Statement statement) {
-    for (Write write : writes) {
-      if (write.reads(table) || write.writesTo(table)) {
-        throw new Refusal(
-            "change-after-use",
-            "The write on line "
-                + write.position().line()
-                + " uses this table, and starts only after"
-                + " the whole script has run. Move this statement above it.",
-            statement.position());
-      }
-    }
-  }
-
-  private static ObjectIdentifier identifierOf(List<String> path) {
-    return ObjectIdentifier.of(path.get(0), path.get(1), path.get(2));
   }
 
   private static Refusal unsupported(Statement statement, String message) {

@@ -25,9 +25,13 @@ import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.api.internal.TableResultInternal;
+import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.factories.DynamicTableFactory;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.operations.ExecutableOperation;
 import org.apache.flink.table.resource.ResourceManager;
@@ -149,15 +153,28 @@ final class Session implements AutoCloseable {
 
   /** Throws unless the table's connector takes it in this role. */
   void checkConnector(ContextResolvedTable table, boolean asSink) {
-    connectors.check(
-        new FactoryUtil.DefaultDynamicTableContext(
-            table.getIdentifier(),
-            table.getResolvedTable(),
-            Map.of(),
-            tables.getConfig(),
-            loader(),
-            table.isTemporary()),
-        asSink);
+    connectors.check(contextOf(table), asSink);
+  }
+
+  DynamicTableSink sinkOf(ContextResolvedTable table) {
+    DynamicTableSinkFactory factory =
+        table
+            .getCatalog()
+            .flatMap(Catalog::getFactory)
+            .map(DynamicTableSinkFactory.class::cast)
+            .or(connectors::getTableSinkFactory)
+            .orElseThrow();
+    return factory.createDynamicTableSink(contextOf(table));
+  }
+
+  private DynamicTableFactory.Context contextOf(ContextResolvedTable table) {
+    return new FactoryUtil.DefaultDynamicTableContext(
+        table.getIdentifier(),
+        table.getResolvedTable(),
+        Map.of(),
+        tables.getConfig(),
+        loader(),
+        table.isTemporary());
   }
 
   @Override

@@ -19,16 +19,16 @@ public final class Passwords {
       Pattern.compile(
           "(?i)" + WORDS + "|credentials?$|user[-.]info|authorization|keystore\\.key|[-.]pass$");
 
-  /** Group 1 of each is the password. */
+  /** Group 1 of each is the password. The bounds keep a search through a long value short. */
   private static final List<Pattern> INSIDE_VALUES =
       List.of(
-          Pattern.compile("://[^\\s/:@]*+:([^\\s/]+|(?!\\d+[/,])[^\\s?]+)@"),
-          Pattern.compile("(?i)jdbc:oracle:\\w++:[^\\s/@]++/(\\S+)@"),
+          Pattern.compile("://[^\\s/:@]*+:([^\\s/]{1,2048}|(?!\\d+[/,])[^\\s?]{1,128})@"),
+          Pattern.compile("(?i)jdbc:oracle:\\w++:[^\\s/@]++/(\\S{1,128})@"),
           Pattern.compile(
               "(?i)(?:"
                   + WORDS
                   + "|\\bsig)\\s*+=\\s*+"
-                  + "(\"(?:\\\\.|[^\"\\\\])*+\"|'[^']*+'|\\{[^}]*+}|[^\\s&;]++)"));
+                  + "(\"(?:\\\\.|[^\"\\\\])*+\"|'[^']*+'|\\{[^}]{0,2048}+}|[^\\s&;]++)"));
 
   private Passwords() {}
 
