@@ -18,12 +18,17 @@ export interface Place {
   stateDir: string;
   /** How the tests reach it, if it is on S3 or HDFS. */
   connection?: StoreSettings;
+  /** The Flink options that every job there needs. */
+  config?: Record<string, string>;
 }
 
 /** Plans a first deploy of a job and uploads its artifacts, as the provider does before it calls a target. */
 export async function launchFor(name: string, args: SqlScriptArgs, place: Place): Promise<Launch> {
   const { target, store, flinkVersion, stateDir } = place;
-  const job = await readJob({ stateDir, ...args, __origin: { project: "test", stack: "dev", name } }, undefined);
+  const job = await readJob(
+    { stateDir, config: place.config, ...args, __origin: { project: "test", stack: "dev", name } },
+    undefined,
+  );
   assert(!Array.isArray(job));
   const site = { target, store, flinkVersion, facts: await target.describe(store.uri) };
   const planned = await planJob(job, flinkVersion, site.facts.config, {});

@@ -11,13 +11,6 @@ export interface Kind {
   resource: string;
 }
 
-export interface Permission {
-  group: string;
-  resource: string;
-  subresource?: string;
-  verb: string;
-}
-
 const TIMEOUT_MS = 30_000;
 const TRY_AGAIN = [429, 502, 503, 504];
 
@@ -50,11 +43,15 @@ export class KubernetesApi {
     if (![404, 409].includes(response.status)) this.accepted(response);
   }
 
-  async allows(permission: Permission): Promise<boolean> {
+  /** `resource` is written as in a Role: `services/proxy`. */
+  async allows(permission: { group: string; resource: string; verb: string }): Promise<boolean> {
+    const [resource, subresource] = permission.resource.split("/");
     const response = await this.send({
       method: "POST",
       url: "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
-      data: { spec: { resourceAttributes: { ...permission, namespace: this.access.namespace } } },
+      data: {
+        spec: { resourceAttributes: { ...permission, resource, subresource, namespace: this.access.namespace } },
+      },
     });
     return z.object({ status: z.object({ allowed: z.boolean() }) }).parse(this.accepted(response)).status.allowed;
   }

@@ -7,9 +7,9 @@ import { deploymentOf, JOB_ID_LABEL, secretName, secretOf } from "./manifests";
 import type { KubernetesSettings } from "./settings";
 import { type Deployment, deploymentSchema, operatorReachesJob, reportedObservation } from "./status";
 
-export const DEPLOYMENTS: Kind = { group: "flink.apache.org", version: "v1beta1", resource: "flinkdeployments" };
-export const SECRETS: Kind = { group: "", version: "v1", resource: "secrets" };
-export const SERVICES: Kind = { group: "", version: "v1", resource: "services" };
+const DEPLOYMENTS: Kind = { group: "flink.apache.org", version: "v1beta1", resource: "flinkdeployments" };
+const SECRETS: Kind = { group: "", version: "v1", resource: "secrets" };
+const SERVICES: Kind = { group: "", version: "v1", resource: "services" };
 
 // The operator itself waits up to five minutes for a cluster's pods to go.
 const DELETION_TIMEOUT_MS = 6 * 60_000;

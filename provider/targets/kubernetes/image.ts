@@ -1,6 +1,5 @@
 // What the stock Flink image can do, and what it has to be told. Pure.
 import { UserError } from "../../errors";
-import type { Launch } from "../target";
 import type { KubernetesSettings } from "./settings";
 
 const PLUGINS = "ENABLE_BUILT_IN_PLUGINS";
@@ -35,9 +34,12 @@ export function checkStore(storeUri: string, { image, podTemplate }: KubernetesS
 }
 
 /** The stock image has the S3 file system, switched off. It exits if asked for a file name that it lacks. */
-export function imageOptions(launch: Launch, settings: KubernetesSettings): Record<string, string> {
-  const { flinkVersion, bootstrap, config } = launch;
-  const usesS3 = [bootstrap.uri, ...Object.values(config)].some((value) => /^s3a?:\/\//.test(value));
+export function imageOptions(
+  flinkVersion: string,
+  uris: string[],
+  settings: KubernetesSettings,
+): Record<string, string> {
+  const usesS3 = uris.some((uri) => /^s3a?:\/\//.test(uri));
   const fileIsKnown = stockVersion(imageOf(flinkVersion, settings)) === flinkVersion;
   if (!usesS3 || !fileIsKnown || JSON.stringify(settings.podTemplate ?? {}).includes(PLUGINS)) return {};
   const plugin = `flink-s3-fs-hadoop-${flinkVersion}.jar`;

@@ -1,12 +1,14 @@
+import { digestOfValue } from "../../digest";
 import { UserError } from "../../errors";
 import { Once } from "../../once";
 import type { FlinkRest } from "../flink-rest";
 import type { ClusterFacts, Launch, Observation, Run, Target } from "../target";
-import { KubernetesApi, type Permission } from "./api";
-import { Deployments, DEPLOYMENTS, jobIdOf, SECRETS, SERVICES } from "./deployments";
+import { KubernetesApi } from "./api";
+import { Deployments, jobIdOf } from "./deployments";
 import { checkStore, stockVersion } from "./image";
 import { loadAccess } from "./kubeconfig";
 import { deploymentName, JOB_KEY_ANNOTATION } from "./manifests";
+import { deployerRules } from "./permissions";
 import type { KubernetesSettings } from "./settings";
 import { type Deployment, hasEnded } from "./status";
 import { isTrial, tryOut } from "./trial";
@@ -34,13 +36,15 @@ class KubernetesTarget implements Target {
 
   async describe(storeUri: string): Promise<ClusterFacts> {
     checkStore(storeUri, this.settings);
-    const tagged = this.settings.image && stockVersion(this.settings.image);
+    const { kubeconfig, context, namespace, restUrl, trial, ...ofPods } = this.settings;
+    const tagged = ofPods.image && stockVersion(ofPods.image);
     await this.checks.get("operator", () => this.deployments.list({ limit: "1" }));
     return {
       flinkVersion: tagged?.split(".").length === 3 ? tagged : undefined,
       config: {},
       shared: false,
       distributed: true,
+      revision: digestOfValue(ofPods),
     };
   }
 
@@ -132,16 +136,11 @@ class KubernetesTarget implements Target {
 
   /** A permission that turned out to be missing after the old job had stopped would leave it down. */
   private async checkPermissions(): Promise<void> {
-    const proxy = { ...SERVICES, subresource: "proxy" };
-    const needed: Permission[] = [
-      ...["list", "create", "delete"].map((verb) => ({ ...DEPLOYMENTS, verb })),
-      ...["create", "delete"].map((verb) => ({ ...SECRETS, verb })),
-      ...(this.settings.restUrl === undefined ? ["get", "create", "patch"] : []).map((verb) => ({ ...proxy, verb })),
-    ];
+    const needed = deployerRules({ throughProxy: this.settings.restUrl === undefined }).flatMap(
+      ({ apiGroups: [group], resources: [resource], verbs }) => verbs.map((verb) => ({ group, resource, verb })),
+    );
     const allowed = await Promise.all(needed.map((permission) => this.api.allows(permission)));
-    const missing = needed
-      .filter((_, index) => !allowed[index])
-      .map(({ verb, resource, subresource }) => `${verb} ${resource}${subresource ? `/${subresource}` : ""}`);
+    const missing = needed.filter((_, index) => !allowed[index]).map(({ verb, resource }) => `${verb} ${resource}`);
     if (missing.length === 0) return;
     throw new UserError(`A deploy to ${this.location} needs more permissions. Grant: ${missing.join(", ")}.`);
   }

@@ -2,8 +2,7 @@
 import { UserError } from "../../errors";
 import { markOf } from "../job-id";
 import type { Launch, Run } from "../target";
-import { taskManagerOptions } from "../task-managers";
-import { imageOptions, imageOf } from "./image";
+import { clusterSpec } from "./cluster-spec";
 import type { KubernetesSettings } from "./settings";
 
 export const JOB_ID_LABEL = "pulumi-flink-sql/job-id";
@@ -11,11 +10,8 @@ export const JOB_KEY_ANNOTATION = "pulumi-flink-sql/job-key";
 
 const SECRETS_FOLDER = "/opt/flink/flinksql";
 const SECRETS_FILE = "secrets.json";
-const CHECKPOINTS = "execution.checkpointing.dir";
 /** The cluster reads these as it starts, before the jar could put a secret's value in its place. */
 const CLUSTER_OPTION = /^(s3a?|fs|presto|security|metrics|containerized|env|kubernetes|high-availability)\./;
-/** The operator derives these from the resource's name and namespace, and refuses a spec that has them. */
-const OPERATOR_OWNED = ["kubernetes.cluster-id", "kubernetes.namespace", "high-availability.cluster-id"];
 
 /** The name lasts from run to run, so the job's Service and ingress keep their address. */
 export function deploymentName(jobKey: string, settings: KubernetesSettings): string {
@@ -45,24 +41,24 @@ export function secretOf(launch: Launch): object | undefined {
 
 export function deploymentOf(launch: Launch, restoreFrom: string | undefined, settings: KubernetesSettings): object {
   const hasSecrets = secretOf(launch) !== undefined;
-  const options = flinkOptions(launch, settings);
+  const config = withoutSecrets(launch.config);
+  const cluster = clusterSpec({ ...launch, config, reads: [launch.bootstrap.uri, restoreFrom ?? ""] }, settings);
   return {
     apiVersion: "flink.apache.org/v1beta1",
     kind: "FlinkDeployment",
     metadata: metadataOf(deploymentName(launch.jobKey, settings), launch),
     spec: {
-      flinkVersion: `v${launch.flinkVersion.split(".", 2).join("_")}`,
-      image: imageOf(launch.flinkVersion, settings),
-      serviceAccount: settings.serviceAccount ?? "flink",
-      flinkConfiguration: options,
-      logConfiguration: settings.logConfiguration,
-      ingress: settings.ingress,
-      podTemplate: settings.podTemplate,
-      jobManager: {
-        // The operator overwrites this option and `parallelism.default` with the spec's fields.
-        replicas: Number(options["kubernetes.jobmanager.replicas"] ?? 1),
-        podTemplate: jobManagerPod(hasSecrets ? secretName(launch) : undefined),
+      ...cluster,
+      flinkConfiguration: {
+        ...cluster.flinkConfiguration,
+        "$internal.pipeline.job-id": launch.jobId,
+        // Under CLAIM, Flink deletes the savepoint that a rollback needs.
+        "execution.state-recovery.claim-mode": "NO_CLAIM",
+        "execution.submit-failed-job-on-application-error": "true",
+        // By default the operator merges lists by position, which would mix our volume with the user's first.
+        "kubernetes.operator.pod-template.merge-arrays-by-name": "true",
       },
+      jobManager: { ...cluster.jobManager, podTemplate: jobManagerPod(hasSecrets ? secretName(launch) : undefined) },
       job: {
         jarURI: launch.bootstrap.uri,
         args: [
@@ -72,7 +68,8 @@ export function deploymentOf(launch: Launch, restoreFrom: string | undefined, se
           ...(hasSecrets ? ["--secrets-file", `${SECRETS_FOLDER}/${SECRETS_FILE}`] : []),
           ...launch.arguments,
         ],
-        parallelism: Number(options["parallelism.default"] ?? 1),
+        // The operator overwrites the option with this field.
+        parallelism: Number(config["parallelism.default"] ?? 1),
         // The provider never edits a spec. If someone else does, the operator's default would drop the state.
         upgradeMode: "savepoint",
         initialSavepointPath: restoreFrom,
@@ -87,38 +84,6 @@ function metadataOf(name: string, { jobKey, jobId }: Run): object {
     name,
     labels: { "app.kubernetes.io/managed-by": "pulumi-flink-sql", [JOB_ID_LABEL]: jobId },
     annotations: { [JOB_KEY_ANNOTATION]: jobKey },
-  };
-}
-
-function flinkOptions(launch: Launch, settings: KubernetesSettings): Record<string, string> {
-  const config = withoutSecrets(launch.config);
-  const reserved = OPERATOR_OWNED.find((key) => key in config);
-  if (reserved !== undefined) {
-    throw new UserError(
-      `The operator sets '${reserved}' itself. Remove it, and use the target's 'name' or 'namespace'.`,
-    );
-  }
-  const checkpoints = config[CHECKPOINTS];
-  if (checkpoints === undefined) throw new UserError(`A job on Kubernetes needs 'stateDir' or '${CHECKPOINTS}'.`);
-
-  const sizesJobManager = Object.keys(config).some((key) =>
-    /^jobmanager\.memory\.(process|flink|heap)\.size$/.test(key),
-  );
-  return {
-    // Without it, a restarted JobManager would go back to the savepoint of its deploy.
-    "high-availability.type": "kubernetes",
-    "high-availability.storageDir": `${checkpoints}/ha`,
-    "execution.checkpointing.savepoint-dir": `${checkpoints}/savepoints`,
-    ...(!sizesJobManager && { "jobmanager.memory.process.size": "1600m" }),
-    ...taskManagerOptions(config, launch.slots, "kubernetes.taskmanager.cpu.amount"),
-    ...imageOptions(launch, settings),
-    ...config,
-    "$internal.pipeline.job-id": launch.jobId,
-    // Under CLAIM, Flink deletes the savepoint that a rollback needs.
-    "execution.state-recovery.claim-mode": "NO_CLAIM",
-    "execution.submit-failed-job-on-application-error": "true",
-    // By default the operator merges lists by position, which would mix our volume with the user's first.
-    "kubernetes.operator.pod-template.merge-arrays-by-name": "true",
   };
 }
 

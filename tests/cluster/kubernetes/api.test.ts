@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { openKubernetes } from "../../../provider/targets/kubernetes";
+import { sessionSpec } from "../../../provider/targets/kubernetes/session-spec";
 import { startKubernetes, type TestKubernetes } from "../../support/kubernetes";
 import { crdFolder } from "../../support/kubernetes/api-server";
 import { paperLaunch } from "../../support/kubernetes/launch";
@@ -68,6 +69,23 @@ describe("the kubernetes target on a real API server", () => {
       await target.prepare(paperLaunch({ flinkVersion, secrets: { a: "b" } }), { restoreFrom: "s3://lake/savepoint" });
     }
     await assertEmpty();
+  });
+
+  it("takes the spec of the SessionCluster component", async () => {
+    const spec = sessionSpec("shared", { stateDir: "s3://lake/state", serviceAccount: "flink" });
+    const deployment = {
+      apiVersion: "flink.apache.org/v1beta1",
+      kind: "FlinkDeployment",
+      metadata: { name: "shared" },
+      spec,
+    };
+    const params = { fieldValidation: "Strict", dryRun: "All" };
+    const { data } = await cluster.api.admin.post(
+      "/apis/flink.apache.org/v1beta1/namespaces/jobs/flinkdeployments",
+      deployment,
+      { params },
+    );
+    assert.deepEqual(data.spec, JSON.parse(JSON.stringify(spec)));
   });
 
   if (crdFolder) {

@@ -4,6 +4,7 @@ import https from "node:https";
 import path from "node:path";
 import axios, { type AxiosInstance } from "axios";
 import YAML from "yaml";
+import { deployerRules } from "../../../provider/targets/kubernetes/permissions";
 import { startServer, temporaryFolder } from "../processes";
 import { program } from "../programs";
 import { eventually, freePort } from "../wait";
@@ -28,12 +29,7 @@ export const crdFolder = process.env.FLINKSQL_TEST_CRD_DIR;
 
 const everything = ["get", "list", "watch", "create", "update", "patch", "delete"];
 const rules = {
-  // Those of docs/kubernetes.md.
-  deployer: [
-    { apiGroups: ["flink.apache.org"], resources: ["flinkdeployments"], verbs: ["list", "create", "delete"] },
-    { apiGroups: [""], resources: ["secrets"], verbs: ["create", "delete"] },
-    { apiGroups: [""], resources: ["services/proxy"], verbs: ["get", "create", "patch"] },
-  ],
+  deployer: deployerRules(),
   reader: [{ apiGroups: ["flink.apache.org"], resources: ["flinkdeployments"], verbs: ["list"] }],
   // What the operator's chart grants to jobs.
   job: [
@@ -84,6 +80,8 @@ export async function startApiServer(): Promise<ApiServer> {
       "service-account-key-file": at("accounts.key"),
       "service-account-signing-key-file": at("accounts.key"),
       "endpoint-reconciler-type": "none",
+      // The cache needs a newer etcd than conda-forge has, and without one fails Flink's watches.
+      "watch-cache": false,
     }),
     { log: at("kube-apiserver.log") },
   );

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { ApiServer } from "./api-server";
 import { Pods } from "./pods";
 
@@ -48,7 +49,7 @@ export class Operator {
       } catch (error: any) {
         console.error(`The operator's stand-in will try again: ${error.response?.data?.message ?? error}`);
       }
-      await sleep(300);
+      await sleep(500);
     }
   }
 
@@ -98,8 +99,11 @@ export class Operator {
       .then((response) => response.json() as Promise<{ jobs?: { id: string; status: string }[] }>)
       .catch(() => undefined);
     const state = answer?.jobs?.find(({ id }) => id === status.jobStatus.jobId)?.status;
+    const jobManagerDeploymentStatus = answer?.jobs ? "READY" : "DEPLOYING";
+    const before = [status.jobManagerDeploymentStatus, status.jobStatus.state];
+    if (isDeepStrictEqual(before, [jobManagerDeploymentStatus, state ?? "RECONCILING"])) return;
     await this.report(name, {
-      jobManagerDeploymentStatus: answer?.jobs ? "READY" : "DEPLOYING",
+      jobManagerDeploymentStatus,
       jobStatus: { state: state ?? "RECONCILING" },
       error: answer?.jobs && state === undefined ? "Job Not Found" : null,
     });
