@@ -1,6 +1,6 @@
 // What the three resources share: their provider's stub, and what a provider cannot find out by itself.
 import * as pulumi from "@pulumi/pulumi";
-import { CONFIGURABLE, NEVER_SECRET } from "../provider/resources/configurable";
+import { CONFIGURABLE, NEVER_SECRET, parseConfigured } from "../provider/resources/configurable";
 
 type Properties = Record<string, unknown>;
 type Method = keyof pulumi.dynamic.ResourceProvider;
@@ -36,7 +36,7 @@ export function stackDefaults(): Properties {
   return Object.fromEntries(
     CONFIGURABLE.flatMap((key) => {
       const text = config.get(key);
-      return text === undefined ? [] : [[key, text.startsWith("{") ? config.getObject(key) : text]];
+      return text === undefined ? [] : [[key, parseConfigured(key, text)]];
     }),
   );
 }

@@ -4,7 +4,7 @@ import { localSettingsSchema } from "./local/settings";
 import { sessionSettingsSchema } from "./session/settings";
 import { yarnSettingsSchema } from "./yarn/settings";
 
-const targetChoiceSchema = z
+export const targetChoiceSchema = z
   .strictObject({
     local: localSettingsSchema.optional().describe("A cluster that the provider starts on loopback."),
     session: sessionSettingsSchema.optional().describe("A running cluster, reached through its REST API."),

@@ -8,7 +8,9 @@ import type { Step } from "../../provider/warehouse/order";
 import type { CatalogSnapshot } from "../catalog-snapshot";
 import { givenProperties, propertiesOf } from "../dynamic";
 import { OperatorResources } from "../operator-resources";
-import { SqlScript, type SqlScriptArgs } from "../sql-script";
+// Apart, since the declarations keep this import, and Pulumi's bundled TypeScript knows no inline `type`.
+import type { SqlScriptArgs } from "../sql-script";
+import { SqlScript } from "../sql-script";
 import { asSentToProvider, layOver } from "./job-arguments";
 import { releasesIn } from "./promotion";
 import type { Rule } from "./rules";
