@@ -107,10 +107,12 @@ describe("a script's limits", () => {
     const deep = `SELECT ${"(".repeat(5000)}1${")".repeat(5000)}`;
     const utf16 = Buffer.from(CLEAN, "utf16le").toString("utf8");
     const latin1 = Buffer.from(`${CLEAN}SELECT 'café' -- é`, "latin1").toString("utf8");
-    const answers = await Promise.all([" ".repeat(5_000_001), deep, utf16, latin1].map((sql) => answerTo(sql)));
+    const answers = await Promise.all(
+      [" ".repeat(5_000_001), deep, `SELECT ${"a".repeat(1_000_000)}`, utf16, latin1].map((sql) => answerTo(sql)),
+    );
     assert.deepEqual(
       answers.map(({ findings }) => findings.map(({ code }) => code).join()),
-      ["limit-exceeded", "limit-exceeded", "invalid-encoding", "invalid-encoding"],
+      ["limit-exceeded", "limit-exceeded", "limit-exceeded", "invalid-encoding", "invalid-encoding"],
     );
   });
 });

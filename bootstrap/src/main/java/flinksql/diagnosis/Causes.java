@@ -11,6 +11,7 @@ import org.apache.flink.table.api.ValidationException;
 /** An exception and its causes. The planner's own classes are hidden, so only their words count. */
 final class Causes {
   private static final int MAX_CAUSES = 50;
+  private static final int MAX_CHARACTERS_READ = 5000;
 
   /** Where Flink goes on to print a plan, generated code, or all of a table's options. */
   private static final Pattern APPENDIX =
@@ -76,8 +77,9 @@ final class Causes {
       return cause.getClass().getSimpleName();
     }
     String plan = "(?s)^Cannot generate a valid execution plan for the given query:.*\\n\\n";
+    String words = message.replaceFirst(plan, "");
     return APPENDIX
-        .matcher(message.replaceFirst(plan, ""))
+        .matcher(words.substring(0, Math.min(words.length(), MAX_CHARACTERS_READ)))
         .replaceFirst("")
         .replaceAll("SQL validation failed\\. |(?:[a-z0-9]+\\.)+\\w+(?:Exception|Error): ", "")
         .replaceAll("(From|At) line \\d+, column \\d+( to line \\d+, column \\d+)?: ", "");

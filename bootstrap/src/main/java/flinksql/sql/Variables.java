@@ -20,6 +20,7 @@ public final class Variables {
   private static final Pattern PLACEHOLDER =
       Pattern.compile("\\$\\$\\{|\\$\\{(?:(secret:)?(" + Secrets.NAME + ")})?");
   private static final int MAX_NESTING = 100;
+  private static final int MAX_NAME_LENGTH = 1000;
 
   private final Map<String, String> values;
   private final Set<String> secretNames;
@@ -54,7 +55,7 @@ public final class Variables {
 
   /** Fills SQL and drops its comments. {@code place} locates the offsets of the tokens. */
   public SqlText inSql(Tokens tokens, IntFunction<Position> place) {
-    requireShallow(tokens, place);
+    requireWithinLimits(tokens, place);
     Set<Token> optionValues =
         OptionPair.allIn(tokens).stream().map(OptionPair::value).collect(Collectors.toSet());
     // These options reach no connector, so nothing would put the secret in.
@@ -187,11 +188,17 @@ public final class Variables {
     }
   }
 
-  /** Flink's parser recurses, and takes very long to give up. */
-  private static void requireShallow(Tokens tokens, IntFunction<Position> place) {
+  /** Past these, Flink's parser takes very long to give up. */
+  private static void requireWithinLimits(Tokens tokens, IntFunction<Position> place) {
     int depth = 0;
     for (Token token : tokens) {
       depth += token.is("(", "[", "CASE") ? 1 : token.is(")", "]", "END") ? -1 : 0;
+      if (token.isName() && token.text().length() > MAX_NAME_LENGTH) {
+        throw new Refusal(
+            "limit-exceeded",
+            "A name may have " + MAX_NAME_LENGTH + " characters.",
+            place.apply(token.offset()));
+      }
       if (depth > MAX_NESTING) {
         throw new Refusal(
             "limit-exceeded",
