@@ -29,7 +29,7 @@ export interface PlanRequest {
   /** Flink options, weakest first: `defaults`, then `config`, then the script's `SET`. */
   defaults?: Record<string, string>;
   config?: Record<string, string>;
-  /** 
+  /**
    * Digests of catalog changes that have run, oldest first. Each is skipped, unless the script drops its object
    * before it or a later one has overwritten what it set.
    */
