@@ -1,6 +1,6 @@
 // Compares the state of two nodes that continue each other, leaving aside what happens to their neighbours.
 import { startOf } from "./meaning/connector";
-import { durationText } from "./meaning/expression";
+import { durationText, isOn } from "./meaning/options";
 import type { Facet, Filter } from "./meaning/stream";
 import type { Term } from "./meaning/term";
 import type { Holding, Traced } from "./meaning/trace";
@@ -55,7 +55,7 @@ export function obstacleToRestore(old: Side, fresh: Side, backendChangeable: boo
     if (backends.includes("forst")) return `${change}, and ForSt shares no snapshot format with the others`;
     if (!backendChangeable) return `${change}, and only a canonical savepoint can move between backends`;
   }
-  const isAsync = ({ plan }: Side): boolean => plan.config["table.exec.async-state.enabled"] === "true";
+  const isAsync = ({ plan }: Side): boolean => isOn(plan, "table.exec.async-state.enabled", false);
   if (isAsync(old) !== isAsync(fresh)) return "table.exec.async-state.enabled changed, and with it the kind of state";
   const hasTtl = ({ state }: Side): string => (state.ttls ?? []).map((ttl) => ttl > 0).join();
   if (hasTtl(old) !== hasTtl(fresh) && to < 2 * minorsPerMajor + 2) {
@@ -76,10 +76,13 @@ function backendOf({ config }: Plan): string {
   return /rocksdb|forst|hashmap/.exec(name)?.[0] ?? name;
 }
 
-function usesKryo({ plan, state }: Side): boolean {
-  const details = Object.values(state.facets).map((facet) => facet?.detail ?? "");
-  const raw = plan.functions.filter(({ accumulatorType }) => /\bRAW\(/.test(accumulatorType ?? ""));
-  return details.some((detail) => /\bRAW\b/.test(detail) || raw.some(({ className }) => detail.includes(className)));
+function usesKryo({ plan, traced }: Side): boolean {
+  const columns = traced.inputs.flatMap(({ output }) => (output.firstPhase?.input ?? output).columns);
+  const calls = JSON.stringify(traced.node.spec).toLowerCase();
+  const accumulators = plan.functions.filter(({ name }) => calls.includes(name.toLowerCase()));
+  return [...columns.map(({ type }) => type), ...accumulators.map(({ accumulatorType }) => accumulatorType ?? "")].some(
+    (type) => /\bRAW\b/.test(type),
+  );
 }
 
 function ttlChange(old: Side, fresh: Side): string | undefined {

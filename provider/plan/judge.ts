@@ -8,6 +8,7 @@ import { matchOperators, type Matching } from "./match";
 import { startOf } from "./meaning/connector";
 import { isSink, isSource, trace, type Holding, type Traced } from "./meaning/trace";
 import type { Operator, Plan } from "./model";
+import { withoutNewBranches } from "./new-branches";
 import type { Verdict } from "./verdicts";
 
 export interface Deployed {
@@ -21,9 +22,10 @@ export class Judgement {
   readonly operators: Map<string, Operator>;
   readonly labels: Map<string, string>;
   readonly keyGroups: KeyGroups;
-  /** The changes of filter that the history of a node's state came through. */
-  readonly histories = new Map<Traced, string[]>();
+  /** The changes of filter that the history of a node's state came through, by its id. */
+  readonly histories = new Map<number, string[]>();
   private readonly nodes: Map<number, Traced>;
+  private readonly pruned: Map<number, Traced>;
 
   constructor(
     private readonly previous: Deployed,
@@ -35,6 +37,7 @@ export class Judgement {
     this.labels = labelsOf(next, { ...previous, operators: this.operators });
     this.keyGroups = new KeyGroups(next);
     this.nodes = new Map(trace(next).map((traced) => [traced.node.id, traced]));
+    this.pruned = withoutNewBranches(next, matching);
     for (const traced of trace(next)) {
       for (const state of traced.states) this.verdicts.set(state, this.judge({ plan: next, traced, state }));
     }
@@ -68,11 +71,19 @@ export class Judgement {
     const old = this.before(traced, state);
     if (old === undefined) return { verdict: "new", ...about, reason: start, notes: [], needsApproval: false };
 
-    const reason = this.objection(old, fresh);
+    const comparable = this.comparable(fresh);
+    const reason = this.objection(old, comparable);
     if (reason !== undefined) return { verdict: "incompatible", ...about, reason, notes: [start], needsApproval: true };
     for (const operator of state.operators) this.keyGroups.restore(operator, this.recordedKeyGroups(operator));
-    const notes = [...this.historyNotes(old, fresh), ...notesOnKept(old, fresh)];
+    const notes = [...this.historyNotes(old, comparable), ...notesOnKept(old, comparable)];
     return { verdict: "kept", ...about, reason: "its state means the same", notes, needsApproval: false };
+  }
+
+  /** What waits for watermarks has moved on, and a new branch's early rows would come too late for it. */
+  private comparable(fresh: Side): Side {
+    const traced = this.pruned.get(fresh.traced.node.id);
+    const state = traced?.states[fresh.traced.states.indexOf(fresh.state)];
+    return traced && state?.nature === "keyed" && !state.eventTime ? { ...fresh, traced, state } : fresh;
   }
 
   /** The cause nearest to what the user typed comes first. */
@@ -123,9 +134,9 @@ export class Judgement {
       [...old.traced.arriving.filters, ...old.traced.applied],
       [...traced.arriving.filters, ...traced.applied],
     );
-    const inherited = this.feedersOf(traced).flatMap((feeder) => this.histories.get(feeder) ?? []);
+    const inherited = this.feedersOf(traced).flatMap((feeder) => this.histories.get(feeder.node.id) ?? []);
     const changes = [...new Set([...inherited, ...(own === undefined ? [] : [own])])];
-    this.histories.set(traced, changes);
+    this.histories.set(traced.node.id, changes);
     if (state.nature === "writes") {
       const restarted = this.feedersOf(traced).filter((feeder) => isSource(feeder) && !this.resumes(feeder));
       return [

@@ -1,5 +1,6 @@
 // Flink fixes the number of key groups, the maximum parallelism, for a whole chain of operators. It records that
 // number for each of them, with state or without, and a restored job has to agree with every record.
+import { isOn } from "./meaning/options";
 import type { Operator, Plan } from "./model";
 
 export class KeyGroups {
@@ -44,10 +45,10 @@ function derivedMaximum(parallelism: number): number {
   return Math.min(2 ** Math.ceil(Math.log2(roomToGrow)), 32768);
 }
 
-export function isChained(input: Operator, operator: Operator, { config }: Plan): boolean {
-  const acrossMaxima = config["pipeline.operator-chaining.chain-operators-with-different-max-parallelism"] !== "false";
+function isChained(input: Operator, operator: Operator, plan: Plan): boolean {
+  const acrossMaxima = isOn(plan, "pipeline.operator-chaining.chain-operators-with-different-max-parallelism", true);
   return (
-    config["pipeline.operator-chaining.enabled"] !== "false" &&
+    isOn(plan, "pipeline.operator-chaining.enabled", true) &&
     operator.inputs.length === 1 &&
     operator.inputs[0]?.partitioning.toLowerCase() === "forward" &&
     operator.chainStrategy === "ALWAYS" &&

@@ -47,14 +47,25 @@ function namesOf(plan: Plan): Map<string, { name: string; place: string }> {
 }
 
 function nameOf(traced: Traced, operator: Operator): string {
-  const { kind, subject, operators, states } = traced;
-  const short =
-    subject !== undefined && subject.length > longestSubject ? `${subject.slice(0, longestSubject)}…` : subject;
-  const name = short === undefined ? kind : `${kind} ${short}`;
-  const main =
-    states.find((state) => state.role === undefined)?.operators[0] ??
-    (isSink(traced) ? operators.at(-1) : operators[0]);
-  return operator === main ? name : `${name}: ${operator.role}`;
+  const { operators, states } = traced;
+  const holder = states.find((state) => state.role === undefined)?.operators[0];
+  const main = holder ?? (isSink(traced) ? operators.at(-1) : operators[0]);
+  return operator === main ? titleOf(traced) : `${titleOf(traced)}: ${operator.role}`;
+}
+
+function titleOf(traced: Traced): string {
+  const { kind, subject } = traced;
+  if (subject !== undefined) {
+    return `${kind} ${subject.length > longestSubject ? `${subject.slice(0, longestSubject)}…` : subject}`;
+  }
+  const consumer = kind === "Calc" ? nextLandmark(traced) : undefined;
+  return consumer === undefined ? kind : `Calc before ${titleOf(consumer)}`;
+}
+
+/** Passes over the nodes that a setting, such as mini-batch, adds or removes. */
+function nextLandmark({ consumers: [consumer] }: Traced): Traced | undefined {
+  const isPlumbing = /^(Calc|Exchange|Union|Expand|MiniBatchAssigner|DropUpdateBefore|Local\w+)$/;
+  return consumer !== undefined && isPlumbing.test(consumer.kind) ? nextLandmark(consumer) : consumer;
 }
 
 function firstSink(traced: Traced): Traced {

@@ -1,8 +1,9 @@
 // What Flink would accept, and an operator on call would regret.
 import type { Finding } from "./finding";
 import { labelsOf } from "./labels";
-import { isSink, isSource, trace, type Traced } from "./meaning/trace";
-import { jobTtl, millisecondsOf } from "./meaning/ttl";
+import { isNeverNull } from "./meaning/expression";
+import { isSink, isSource, projectionOf, trace, type Traced } from "./meaning/trace";
+import { jobTtl, millisecondsOf } from "./meaning/options";
 import type { Plan } from "./model";
 
 export type Levels = Record<string, "off" | "warning" | "error">;
@@ -90,10 +91,11 @@ function droppedRows(plan: Plan): Remark[] {
     .filter(isSink)
     .flatMap((sink) => {
       const written = sink.table?.columns.filter(({ expression, metadata }) => !expression && !metadata) ?? [];
-      const given = sink.inputs[0]?.output.columns ?? [];
-      const atRisk = written.filter(
-        ({ type }, index) => type.endsWith("NOT NULL") && !given[index]?.type.endsWith("NOT NULL"),
-      );
+      const [input] = sink.inputs;
+      const isSafe = (index: number): boolean =>
+        input !== undefined &&
+        (input.output.columns[index]?.type.endsWith("NOT NULL") === true || isNeverNull(projectionOf(input)[index]));
+      const atRisk = written.filter(({ type }, index) => type.endsWith("NOT NULL") && !isSafe(index));
       if (atRisk.length === 0) return [];
       const message =
         `Rows with a null in ${atRisk.map(({ name }) => name).join(" or ")} are dropped without a trace before ` +

@@ -2,8 +2,9 @@
 import { digestOfBytes } from "../digest";
 import { compareState } from "./compare";
 import type { Identity } from "./identity";
-import { locationOf, optionsOf } from "./meaning/connector";
-import { durationText } from "./meaning/expression";
+import { optionsOf } from "./meaning/connector";
+import { durationText } from "./meaning/options";
+import { summaryOf } from "./meaning/summary";
 import { trace, type Traced } from "./meaning/trace";
 import type { Operator, Plan } from "./model";
 import { formatSlotSize } from "./totals";
@@ -22,18 +23,19 @@ export type OutlineEntry = {
 };
 export type Outline = Record<string, OutlineEntry>;
 
-const longestLine = 140;
+// Pulumi cuts a string at 150 characters.
+const longestLine = 120;
 
 export function outlineOf(plan: Plan, identity: Identity): Outline {
   const labelOf = (id: string): string => identity.operators[id]?.label ?? id;
   return Object.fromEntries(
     trace(plan).flatMap((traced) =>
-      traced.operators.map((operator) => [labelOf(operator.id), entryOf(traced, operator, labelOf)]),
+      traced.operators.map((operator) => [labelOf(operator.id), entryOf(traced, operator, plan, labelOf)]),
     ),
   );
 }
 
-function entryOf(traced: Traced, operator: Operator, labelOf: (id: string) => string): OutlineEntry {
+function entryOf(traced: Traced, operator: Operator, plan: Plan, labelOf: (id: string) => string): OutlineEntry {
   const { table, states } = traced;
   const isMain = !labelOf(operator.id).includes(`: ${operator.role}`);
   const ttls = states.find((state) => state.operators.includes(operator))?.ttls ?? [];
@@ -42,41 +44,19 @@ function entryOf(traced: Traced, operator: Operator, labelOf: (id: string) => st
   );
   const isShown = (key: string): boolean => !/^(connector|path|topic)$/.test(key);
   const options = table && Object.keys(table.options).some(isShown) ? optionsOf(table, isShown) : undefined;
-  const usualChaining = operator.inputs.length === 0 ? "HEAD" : "ALWAYS";
+  // A source has nothing before it to chain to.
+  const usualChaining = operator.inputs.length === 0 ? ["ALWAYS", "HEAD"] : ["ALWAYS"];
   const details = {
-    does: isMain ? line(workOf(traced)) : undefined,
+    does: isMain ? line(summaryOf(traced, plan)) : undefined,
     with: isMain && options ? line(options.text, options.meaning) : undefined,
     from: inputs.join(", "),
     maxParallelism: operator.maxParallelism,
-    chaining: operator.chainStrategy === usualChaining ? undefined : operator.chainStrategy,
+    chaining: usualChaining.includes(operator.chainStrategy) ? undefined : operator.chainStrategy,
     slot: operator.slotSize && formatSlotSize(operator.slotSize),
     ttl: ttls.some((ttl) => ttl > 0) ? [...new Set(ttls.map(durationText))].join(", ") : undefined,
   };
   const present = Object.entries(details).filter(([, value]) => value !== undefined && value !== "");
   return { ...Object.fromEntries(present), parallelism: operator.parallelism };
-}
-
-function workOf({ node, table, output, kind, applied, inputs }: Traced): string {
-  if (table !== undefined && table.use !== "lookup") {
-    const columns = table.use === "sink" ? table.columns : output.columns;
-    const location = locationOf(table).text.replace(/ table default_catalog\.default_database\..*/, "");
-    const verb = table.use === "sink" ? "write" : "read";
-    return `${verb} ${columns.map(({ name }) => name).join(", ")} ${table.use === "sink" ? "to" : "from"} ${location}`;
-  }
-  if (kind === "Calc" && output.columns.length > 0) {
-    const names = new Map(inputs[0]?.output.columns.map(({ meaning, name }) => [meaning, name]));
-    const named = ({ meaning, text }: { meaning: string; text: string }): string => {
-      const name = names.get(meaning);
-      return name === undefined || name.includes("$") ? text : name;
-    };
-    const condition = applied.length > 0 ? ` where ${applied.map(({ text }) => text).join(" AND ")}` : "";
-    return `select ${output.columns.map(named).join(", ")}${condition}`;
-  }
-  return node.description
-    .replace(/^\w+\((.*)\)$/s, "$1")
-    .replace(/ AS \(?(EXPR\$\d+|\$f\d+|\w+\$\w+)/g, "")
-    .replace(/\$cor\d+\./g, "")
-    .replace(/default_catalog[.,] ?default_database[.,] ?/g, "");
 }
 
 /** A digest stands for what is cut off, so that a change there still shows. */

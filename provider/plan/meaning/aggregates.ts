@@ -6,7 +6,7 @@ import { valueType } from "./row-type";
 import { at, parsed, pick, reader, storedAs, subjectOf, typed } from "./stream";
 import type { Column, Context, Facet, Reader, Reading, Stream } from "./stream";
 import { composed, phrase, qualified, term, type Term } from "./term";
-import { jobTtl, ttlsOf } from "./ttl";
+import { jobTtl, ttlsOf } from "./options";
 
 const indexes = z.array(z.number());
 const ignored = z.unknown().optional();

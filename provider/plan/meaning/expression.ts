@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Plan } from "../model";
+import { durationText, timeZoneOf } from "./options";
 import { fieldsOf, typeText, valueType } from "./row-type";
 import { at, parsed, Unreadable, type Column, type Filter } from "./stream";
 import { composed, qualified, term, type Term } from "./term";
@@ -68,14 +69,20 @@ export function memberOf(row: Value, name: string | undefined): Value {
 /** A user's function is its class and that class's bytes, whatever it is called. */
 export function functionOf(call: z.infer<typeof functionSchema>, plan: Plan): Term {
   const builtIn = call.internalName?.replace(/^\$|\$\d+$/g, "") ?? call.sqlKind;
-  if (builtIn !== undefined) return term(call.internalName ?? builtIn, builtIn);
+  if (builtIn !== undefined) return term(call.internalName ?? builtIn, builtIn.replace(/^UNNEST_ROWS/, "UNNEST"));
   const name = call.systemName ?? /`((?:[^`]|``)*)`$/.exec(call.catalogName ?? "")?.[1] ?? call.class ?? "";
   const classes = plan.functions.filter(
     (known) => known.className === call.class || known.name.toLowerCase() === name.toLowerCase(),
   );
   const [first] = classes;
   if (first === undefined) return term([call.systemName, call.catalogName, call.class], name);
-  const code = new Set(classes.map((known) => `${known.className} ${known.code} ${known.accumulatorType ?? ""}`));
+  // Flink 1.20 writes a class as *C<...>*, and later ones as STRUCTURED<'C', ...>.
+  const wordsOf = (type = ""): string =>
+    type
+      .replace(/STRUCTURED|\W+/g, " ")
+      .replace(/ +/g, " ")
+      .trim();
+  const code = new Set(classes.map((known) => `${known.className} ${known.code} ${wordsOf(known.accumulatorType)}`));
   // Two databases may each have a function of this name, and then only its full name tells which is meant.
   const meaning = code.size === 1 ? [...code] : [call.catalogName, [...code].sort()];
   return term(meaning, name, `${first.className}@${first.code.slice(0, 8)}`);
@@ -93,13 +100,18 @@ export function filtersOf(condition: unknown, columns: Column[], retracting: boo
 
 /** The value of a literal, cast or not. */
 export function constantOf(json: unknown): string | undefined {
-  const expression = expressionSchema.safeParse(json).data;
-  if (expression?.internalName?.startsWith("$CAST$")) return constantOf(expression.operands[0]);
+  const expression = uncast(json);
   return expression?.kind === "LITERAL" ? valueText(expression.value) : undefined;
 }
 
-export function timeZoneOf(plan: Plan): string {
-  return plan.config["table.local-time-zone"] ?? "default";
+/** Before a sink the planner casts every column to a type that may be null. */
+export function isNeverNull(json: unknown): boolean {
+  return typeText(uncast(json)?.type).endsWith("NOT NULL");
+}
+
+function uncast(json: unknown): Expression | undefined {
+  const expression = expressionSchema.safeParse(json).data;
+  return expression?.internalName?.startsWith("$CAST$") ? uncast(expression.operands[0]) : expression;
 }
 
 function callOf(call: Expression, columns: Column[], plan: Plan): Term {
@@ -131,6 +143,13 @@ function readsTimeZone(name: string, operands: string[], result: string): boolea
 function callText(name: string, call: Expression, operands: string[]): string {
   if (name === "CAST") return `CAST(${operands.join()} AS ${typeText(call.type).replace(/ NOT NULL$/, "")})`;
   if (name === "SEARCH") return operands.join(" ");
+  // The planner wraps an aggregate's FILTER in it.
+  if (name === "IS TRUE") return operands.join();
+  if (name === "CASE") {
+    const last = operands.length - 1;
+    const clauses = operands.map((text, index) => `${index === last ? "ELSE" : index % 2 ? "THEN" : "WHEN"} ${text}`);
+    return `CASE ${clauses.join(" ")} END`;
+  }
   if (name === "OR") return `(${operands.join(" OR ")})`;
   const nested = operands.map((text, index) => (isInfix(call.operands[index]) ? `(${text})` : text));
   if (call.syntax === "POSTFIX") return `${nested.join()} ${name}`;
@@ -161,16 +180,4 @@ function literalText({ value, sarg, type }: Expression): string {
 
 function valueText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value ?? null);
-}
-
-const units = [
-  ["d", 86_400_000],
-  ["h", 3_600_000],
-  ["min", 60_000],
-  ["s", 1000],
-] as const;
-
-export function durationText(milliseconds: number): string {
-  const [name, size] = units.find(([, size]) => milliseconds !== 0 && milliseconds % size === 0) ?? ["ms", 1];
-  return `${milliseconds / size} ${name}`;
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { durationText, filtersOf, valueOf } from "./expression";
+import { filtersOf, valueOf } from "./expression";
 import { rowsInFlight } from "./row-by-row";
 import { typeText } from "./row-type";
 import { scanOf, tableSpecSchema } from "./scan";
 import { at, pick, reader, storedAs, subjectOf, Unreadable } from "./stream";
 import type { Column, Context, Reading, State, Stream } from "./stream";
 import { composed, listed, phrase, qualified, type Term } from "./term";
-import { ttlsOf } from "./ttl";
+import { durationText, ttlsOf } from "./options";
 import { windowingSchema, windowOf } from "./windows";
 
 const indexes = z.array(z.number());

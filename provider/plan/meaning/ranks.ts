@@ -3,7 +3,7 @@ import { z } from "zod";
 import { filtersOf, valueOf } from "./expression";
 import { at, pick, reader, storedAs, subjectOf, Unreadable, type Column, type Reader } from "./stream";
 import { composed, listed, phrase, qualified, type Term } from "./term";
-import { ttlsOf } from "./ttl";
+import { isOn, ttlsOf } from "./options";
 
 const indexes = z.array(z.number());
 const ignored = z.unknown().optional();
@@ -100,7 +100,7 @@ export const deduplicate = reader("Deduplicate", deduplicateSchema, (spec, conte
     keys: storedAs("partitioned by", keys),
   };
   const onlyFlags = !spec.isRowtime && !spec.keepLastRow;
-  const sensitive = context.plan.config["table.exec.deduplicate.insert-update-after-sensitive-enabled"] !== "false";
+  const sensitive = isOn(context.plan, "table.exec.deduplicate.insert-update-after-sensitive-enabled", true);
   const writesNothing = !spec.isRowtime && spec.keepLastRow && !spec.generateUpdateBefore && !sensitive;
   const facets = {
     ...choice,

@@ -49,6 +49,7 @@ export function correlate(kind: string, { async = false } = {}): Reader {
       values: [...input.columns, ...produced],
       rows: composed(spec.joinType, [input.rows, call, ...(isInner ? [] : filters)], (texts) => texts.join(" with ")),
       applied: isInner ? filters : [],
+      subject: call.text.split("(")[0],
       states: async ? [rowsInFlight(context)] : [],
     };
   });
@@ -65,6 +66,7 @@ export const expand = reader("Expand", z.object({ projects: z.array(z.array(z.un
 
 export const union = reader("Union", z.object({}), (_, { inputs, fields }) => {
   const branches = inputs.flatMap((input) => input.branches ?? [input]).sort(byRows);
+  if (branches.length === 1) return {};
   return {
     branches,
     values: fields.map((_, index) => oneOf(branches.map((branch) => at(branch.columns, index)))),

@@ -4,7 +4,7 @@ import type { TableUse } from "../model";
 import { connectionFacets } from "./connector";
 import { at, reader, storedAs, type Context, type State } from "./stream";
 import { listed, phrase } from "./term";
-import { ttlsOf } from "./ttl";
+import { ttlsOf } from "./options";
 
 const sinkSchema = z.object({
   dynamicTableSink: z

@@ -130,8 +130,12 @@ export function storedAs(lead: string, columns: Column[]): Term {
   );
 }
 
+/** Such as `EXPR$1` or `f0`. They say nothing, and shift with every edit. */
+export function isPlannersName(name: string): boolean {
+  return /\$|^f\d+$/.test(name);
+}
+
 export function subjectOf(lead: string, keys: Column[]): string | undefined {
-  // Names with a `$` are the planner's own, and shift with every edit.
-  const names = keys.map((key) => key.name).filter((name) => !name.includes("$"));
+  const names = keys.map((key) => key.name).filter((name) => !isPlannersName(name));
   return names.length === 0 ? undefined : `${lead} ${names.join(", ")}`;
 }

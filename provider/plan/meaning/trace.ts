@@ -2,13 +2,11 @@
 import { digestOfValue } from "../../digest";
 import type { Operator, Plan, PlanNode, TableUse } from "../model";
 import { locationOf } from "./connector";
-import { constantOf, timeZoneOf } from "./expression";
-import { readers } from "./readers";
+import { constantOf } from "./expression";
+import { contextOf, kindOf, letterOf, readNode, unknownNode } from "./read-node";
 import { fieldsOf } from "./row-type";
-import { positionsOf } from "./scan";
-import { Unreadable, type Context, type Filter, type Reading, type State, type Stream } from "./stream";
+import { isPlannersName, type Filter, type State, type Stream } from "./stream";
 import { listed, phrase, qualified, term, type Term } from "./term";
-import { jobTtl } from "./ttl";
 
 export interface Holding extends State {
   operators: Operator[];
@@ -35,18 +33,11 @@ export interface Traced {
 }
 
 /** Operators that a node may add around the one that does its work. */
-const statelessRole = /^(constraint-validator|partitioner|timestamp-inserter|end|(filter|pad)-(left|right))$/;
-const withoutBearing = ["id", "type", "description", "inputProperties", "outputType", "configuration", "state"];
+const statelessRole =
+  /^(constraint-validator|partitioner|timestamp-inserter|discarding-sink|end|(filter|pad)-(left|right))$/;
 
-const nothing: Stream = {
-  columns: [],
-  rows: phrase("nothing"),
-  updating: false,
-  filters: [],
-  watermarks: [],
-  feeders: [],
-  exact: "",
-};
+/** A longer one is called by its alias. */
+const longestExpression = 40;
 
 const traces = new WeakMap<Plan, Traced[]>();
 
@@ -80,16 +71,20 @@ export function remembers({ states }: Pick<Traced, "states">): boolean {
   return states.some((state) => state.nature !== "passing");
 }
 
+/** The expressions of a Calc, as Flink writes them. */
+export function projectionOf({ node }: Traced): unknown[] {
+  return Array.isArray(node.spec.projection) ? node.spec.projection : [];
+}
+
 function traceNode(plan: Plan, node: PlanNode, inputs: Traced[]): Traced {
   const streams = inputs.map((input) => input.output);
   const table = plan.tables.find((use) => use.node === node.id);
   const operators = plan.operators.filter((operator) => operator.node === node.id);
   const fields = fieldsOf(node.spec.outputType);
-  const context: Context = { plan, node, table, inputs: streams, input: streams[0] ?? nothing, fields };
+  const context = contextOf({ plan, node, table, inputs: streams, fields });
   const exact = letterOf(context);
-  const name = node.type.replace(/^(stream|batch)-exec-/, "");
-  const kind = readers[name]?.kind ?? name.replace(/(?:^|-)(.)/g, (_, letter: string) => letter.toUpperCase());
-  const reading = read(context, name) ?? unknownNode(context, exact);
+  const kind = kindOf(node);
+  const reading = readNode(context) ?? unknownNode(context, exact);
 
   const arriving = {
     filters:
@@ -111,7 +106,8 @@ function traceNode(plan: Plan, node: PlanNode, inputs: Traced[]): Traced {
     columns: fields.map((field, index) => {
       const { meaning, text, detail } =
         (values === "opaque" ? undefined : values[index]) ?? term([exact, index], field.name);
-      return { ...field, meaning, text, detail };
+      const isAliased = text.length > longestExpression && !isPlannersName(field.name);
+      return { ...field, meaning, text: isAliased ? field.name : text, detail };
     }),
     rows: reading.rows ?? context.input.rows,
     updating: reading.updating ?? streams.some((stream) => stream.updating),
@@ -147,68 +143,6 @@ function onSide(filter: Filter, side: number): Filter {
   return side === 0 ? filter : qualified(filter, side);
 }
 
-function read(context: Context, name: string): Reading | undefined {
-  const reader = readers[name];
-  if (reader === undefined) return undefined;
-  let reading: Reading;
-  try {
-    reading = reader.read(context);
-  } catch (error) {
-    if (error instanceof Unreadable) return undefined;
-    throw error;
-  }
-  if (name === "sink") return reading;
-  const values = reading.values ?? context.input.columns;
-  if (values !== "opaque" && values.length !== context.fields.length) return undefined;
-  // A field that a later Flink adds may change what the node does, in a way that no reader here knows.
-  const isSet = (value: unknown): boolean => value !== null && value !== false && JSON.stringify(value) !== "[]";
-  const unread = Object.entries(context.node.spec).filter(
-    ([key, value]) => !reader.fields.includes(key) && !withoutBearing.includes(key) && isSet(value),
-  );
-  if (unread.length === 0 || context.inputs.length === 0) return reading;
-  const settings = phrase(JSON.stringify(Object.fromEntries(unread)));
-  return {
-    ...reading,
-    rows: qualified(reading.rows ?? context.input.rows, settings.meaning),
-    states: reading.states?.map((state) => ({ ...state, facets: { ...state.facets, settings } })),
-  };
-}
-
-/** It may hold anything, so its state is good only while neither it nor anything upstream changes. */
-function unknownNode({ node, table }: Context, exact: string): Reading {
-  const letter = term(
-    exact,
-    "a plan that cannot be analysed",
-    `${node.description.slice(0, 120)} #${exact.slice(0, 6)}`,
-  );
-  const opaque: State = { holds: "state of an unknown kind", nature: "opaque", facets: { letter } };
-  const isStateless = /-(calc|exchange|union|expand|correlate|assigner)$/.test(node.type) && !/async/.test(node.type);
-  return {
-    values: "opaque",
-    rows: letter,
-    updating: true,
-    states: isStateless ? [] : [table?.use === "source" ? positionsOf(table) : opaque],
-  };
-}
-
-function letterOf({ node, inputs, table, plan }: Context): string {
-  const { id, description, ...spec } = node.spec;
-  const written = Object.keys(spec).length > 0 ? JSON.stringify(spec) : node.description;
-  const code = plan.functions.filter(({ name, className }) =>
-    [name, className].some((word) => written.toLowerCase().includes(word.toLowerCase())),
-  );
-  return digestOfValue([
-    node.type,
-    // Correlation variables are numbered across the whole job.
-    written.replace(/\$cor\d+/g, "$cor"),
-    inputs.map((input) => input.exact),
-    table && [table.options, table.columns, table.primaryKey],
-    code,
-    jobTtl(plan),
-    timeZoneOf(plan),
-  ]);
-}
-
 function holding(state: State, siblings: State[], operators: Operator[]): Holding {
   const own = operators.filter(({ role }) =>
     state.role === undefined
@@ -226,10 +160,7 @@ function holding(state: State, siblings: State[], operators: Operator[]): Holdin
  * all that is stored for 'x' would come out labelled 'y'.
  */
 function addPinnedColumns(traced: Traced): void {
-  const projections = traced.consumers.flatMap(({ node }): unknown[] =>
-    Array.isArray(node.spec.projection) ? node.spec.projection : [],
-  );
-  const constants = new Set(projections.map(constantOf));
+  const constants = new Set(traced.consumers.flatMap(projectionOf).map(constantOf));
   const pinned = traced.arriving.filters.filter(({ pins }) => pins !== undefined && constants.has(pins));
   for (const state of traced.states) if (state.nature === "keyed") state.pinned = pinned;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Plan } from "../model";
 import { groupingOf, groupingSchema } from "./aggregates";
-import { timeZoneOf } from "./expression";
+import { timeZoneOf } from "./options";
 import { chosenRows, orderOf, orderSchema, partitionSchema, rangeOf, rangeSchema } from "./ranks";
 import { typeText } from "./row-type";
 import { at, parsed, pick, reader, storedAs, subjectOf, Unreadable } from "./stream";

@@ -1,3 +1,4 @@
+// The job's options that bear on state.
 import { z } from "zod";
 import type { Plan, PlanNode } from "../model";
 
@@ -23,4 +24,24 @@ export function jobTtl(plan: Plan): number {
 /** One for each input, with `STATE_TTL` hints applied. */
 export function ttlsOf({ node, plan }: { node: PlanNode; plan: Plan }): number[] {
   return statesSchema.safeParse(node.spec.state).data?.map(({ ttl }) => millisecondsOf(ttl)) ?? [jobTtl(plan)];
+}
+
+export function timeZoneOf(plan: Plan): string {
+  return plan.config["table.local-time-zone"] ?? "default";
+}
+
+export function isOn({ config }: Plan, key: string, byDefault: boolean): boolean {
+  return config[key] === undefined ? byDefault : config[key].toLowerCase() === "true";
+}
+
+const units = [
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+  ["s", 1000],
+] as const;
+
+export function durationText(milliseconds: number): string {
+  const [name, size] = units.find(([, size]) => milliseconds !== 0 && milliseconds % size === 0) ?? ["ms", 1];
+  return `${milliseconds / size} ${name}`;
 }

@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+import { compareState, formatVerdicts, type CompareOptions } from "../../../provider/plan/compare";
+import { formatFinding } from "../../../provider/plan/finding";
+import type { Plan } from "../../../provider/plan/model";
+import { openPlanner } from "../../../provider/planner";
+import type { PlanRequest } from "../../../provider/planner/protocol";
+
+export const versions = ["1.20.3", "2.3.0"];
+
+export async function planned(text: string, version = versions[0]!, request: Partial<PlanRequest> = {}): Promise<Plan> {
+  const { plan, findings } = await openPlanner(version).ask("plan", { script: { name: "job.sql", text }, ...request });
+  assert.ok(plan, `${findings.map(formatFinding).join("\n")}\n${text}`);
+  return plan;
+}
+
+export function firstDeploy(plan: Plan) {
+  return { plan, identity: compareState(undefined, plan, { generation: 1 }).identity };
+}
+
+/** The second deploy of a job, with its verdicts as people read them. */
+export function upgrade(before: Plan, after: Plan, options: Partial<CompareOptions> = {}) {
+  const comparison = compareState(firstDeploy(before), after, { generation: 2, ...options });
+  return { ...comparison, text: formatVerdicts(comparison).join("\n") };
+}
