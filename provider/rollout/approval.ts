@@ -28,7 +28,11 @@ export function choicesFor(risks: Risk[]): Choice[] {
 }
 
 export function grantFor(risks: Risk[], token: string, approval: string | Grant | undefined): Grant | undefined {
-  if (typeof approval === "object") return risks.every(({ id }) => approval.risks.includes(id)) ? approval : undefined;
+  if (typeof approval === "object") {
+    const covers = ({ id, replayOnly }: Risk): boolean =>
+      approval.risks.includes(id) || (replayOnly === true && approval.choice === "replay");
+    return risks.every(covers) ? approval : undefined;
+  }
   const choice = choicesFor(risks).find((each) => approval === `${token}:${each}`);
   return choice && { choice, risks: risks.map(({ id }) => id) };
 }

@@ -51,13 +51,18 @@ async function retire(steps: Steps, standing: Standing, phase: "suspended" | "de
 async function changeCatalog(
   { site }: Case,
   steps: Steps,
-  { planned, standing, outline, draft }: Assessment,
+  { planned, standing, outline, draft, decision }: Assessment,
 ): Promise<void> {
   const { plan, request, release } = planned;
   // An unreachable store should show before the catalog is touched.
   if (draft !== undefined) await upload(site.store, draft);
   if (plan.catalogChanges.some(({ destructive }) => destructive)) {
     await steps.stop(standing, "stopped", outline.directories?.savepoints);
+    const { current } = steps.state;
+    // Should this deploy not get further, the next one must not go on from state whose output is gone.
+    if (current !== undefined && decision.kind === "deploy" && decision.grant?.choice === "replay") {
+      await steps.record("amended", { current: { ...current, resumeFrom: undefined } }, { jobId: current.jobId });
+    }
   }
   const { findings, applied } = await openPlanner(site.flinkVersion).ask("applyCatalogChanges", request);
   const done = plan.catalogChanges.filter(({ digest }) => applied.includes(digest));
