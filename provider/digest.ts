@@ -6,7 +6,11 @@ export function digestOfBytes(bytes: Buffer | string): string {
 
 /** The digest of a JSON value, whatever the order of its keys. */
 export function digestOfValue(value: unknown): string {
-  return digestOfBytes(JSON.stringify(value, withSortedKeys));
+  return digestOfBytes(sortedJson(value));
+}
+
+export function sortedJson(value: unknown): string {
+  return JSON.stringify(value, withSortedKeys);
 }
 
 function withSortedKeys(_key: string, value: unknown): unknown {

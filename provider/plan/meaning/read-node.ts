@@ -1,4 +1,4 @@
-import { digestOfValue } from "../../digest";
+import { digestOfValue, sortedJson } from "../../digest";
 import type { PlanNode } from "../model";
 import { jobTtl, timeZoneOf } from "./options";
 import { readers } from "./readers";
@@ -51,7 +51,7 @@ export function readNode(context: Context): Reading | undefined {
     ([key, value]) => !reader.fields.includes(key) && !withoutBearing.includes(key) && isSet(value),
   );
   if (unread.length === 0 || context.inputs.length === 0) return reading;
-  const settings = phrase(JSON.stringify(Object.fromEntries(unread)));
+  const settings = phrase(sortedJson(Object.fromEntries(unread)));
   return {
     ...reading,
     rows: qualified(reading.rows ?? context.input.rows, settings.meaning),
@@ -78,7 +78,7 @@ export function unknownNode({ node, table }: Context, exact: string): Reading {
 
 export function letterOf({ node, inputs, table, plan }: Context): string {
   const { id, description, ...spec } = node.spec;
-  const written = Object.keys(spec).length > 0 ? JSON.stringify(spec) : node.description;
+  const written = Object.keys(spec).length > 0 ? sortedJson(spec) : node.description;
   const code = plan.functions.filter(({ name, className }) =>
     [name, className].some((word) => written.toLowerCase().includes(word.toLowerCase())),
   );

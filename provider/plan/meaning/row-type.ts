@@ -1,5 +1,6 @@
 // A compiled plan writes a type as SQL, or as an object if SQL cannot say it (a time attribute, a RAW type).
 import { z } from "zod";
+import { sortedJson } from "../../digest";
 
 export interface Field {
   name: string;
@@ -19,7 +20,7 @@ const timestampSchema = z.object({
 export function typeText(type: unknown): string {
   if (typeof type === "string") return type.replaceAll("VARCHAR(2147483647)", "STRING");
   const timestamp = timestampSchema.safeParse(type).data;
-  if (timestamp === undefined) return JSON.stringify(type ?? null);
+  if (timestamp === undefined) return sortedJson(type ?? null);
   const zone = timestamp.type === "TIMESTAMP_WITH_LOCAL_TIME_ZONE" ? " WITH LOCAL TIME ZONE" : "";
   return `TIMESTAMP(${timestamp.precision})${zone}${timestamp.nullable === false ? " NOT NULL" : ""}`;
 }

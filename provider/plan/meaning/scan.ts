@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { sortedJson } from "../../digest";
 import type { Plan, TableUse } from "../model";
 import { connectionFacets, fieldOf, locationOf, optionsOf } from "./connector";
 import { filtersOf, memberOf, valueOf } from "./expression";
@@ -60,7 +61,7 @@ export function scanOf(spec: z.infer<typeof tableSpecSchema>, table: TableUse, p
     } else if (type === "FilterPushDown") {
       scan.filters.push(...predicates.flatMap((predicate) => filtersOf(predicate, scan.columns, updating, plan)));
     } else if (type === "PartitionPushDown" || type === "LimitPushDown") {
-      scan.filters.push({ ...phrase(JSON.stringify(settings)), retracting: updating });
+      scan.filters.push({ ...phrase(sortedJson(settings)), retracting: updating });
     } else if (type === "WatermarkPushDown") {
       scan.watermarks.push(valueOf(ability.watermarkExpr, scan.columns, plan));
     } else if (type !== "SourceWatermark") {

@@ -3,10 +3,11 @@ import type { Plan } from "../model";
 import { locationOf } from "./connector";
 import { contextOf, readNode } from "./read-node";
 import { isPlannersName, type Column, type Reading } from "./stream";
+import { listed } from "./term";
 import type { Traced } from "./trace";
 
 /** The facets that the user wrote. The others follow from them. */
-const written = /^(calls|type|window|keys|timing|order|frame|range|keeps|pattern|definitions|within|on)$/;
+const written = /^(calls|type|window|keys|timing|order|frame|range|keeps|pattern|definitions|within|on|condition)$/;
 
 export function summaryOf(traced: Traced, plan: Plan): string {
   const { node, table, output } = traced;
@@ -46,7 +47,8 @@ function workOf(
   const texts = facets.flatMap(([name, facet]) => (facet && !facet.text.endsWith("()") ? [{ name, ...facet }] : []));
   // As SQL has it: what is computed, then over what.
   texts.sort((a, b) => Number(b.name === "calls") - Number(a.name === "calls"));
-  return texts.length === 0 ? undefined : texts.map(({ text }) => text).join(" ");
+  const measures = kind === "Match" && Array.isArray(values) ? [listed("giving", values)] : [];
+  return texts.length === 0 ? undefined : [...texts, ...measures].map(({ text }) => text).join(", ");
 }
 
 function plainDescription(description: string): string {

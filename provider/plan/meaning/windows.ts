@@ -23,7 +23,8 @@ const propertiesSchema = z.array(z.object({ name: z.string(), property: z.object
 function shapeOf(name: string, sizes: Record<string, unknown>, time: Term, timeType: unknown, plan: Plan): Term {
   const lengths = Object.entries(sizes)
     .filter(([, length]) => length !== null)
-    .map(([key, length]) => `${key} ${String(length).replace(/^PT/, "").toLowerCase()}`);
+    .map(([key, length]) => `${key} ${String(length).replace(/^PT/, "").toLowerCase()}`)
+    .sort();
   // Windows over instants are cut, and keyed, in local time.
   const zone = typeText(timeType).includes("LOCAL TIME ZONE") ? [`time zone ${timeZoneOf(plan)}`] : [];
   const settings = [...lengths, ...zone].join(", ");

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { sortedJson } from "../../../provider/digest";
 import { compareState } from "../../../provider/plan/compare";
 import { identitySchema, uidsOf } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
@@ -41,7 +42,8 @@ describe("state verdicts", () => {
           for (const { verdict, operatorId } of verdicts.filter(({ verdict }) => verdict !== "dropped")) {
             assert.equal(old.includes(uids[operatorId!]!), verdict === "kept", `${operatorId} is ${verdict}`);
           }
-          const again = upgrade(after, after);
+          // A store may hand a plan back with its keys in another order.
+          const again = upgrade(JSON.parse(sortedJson(after)), after);
           assert.deepEqual([again.mayDrop, again.verdicts.flatMap(({ notes }) => notes)], [[], []], again.text);
         });
       }

@@ -32,7 +32,7 @@ describe("the outline of a plan", () => {
           parallelism: 1,
         },
         "GroupAggregate by word": {
-          does: "COUNT(*) grouped by word",
+          does: "COUNT(*), grouped by word",
           from: "Calc before GroupAggregate by word (hash)",
           parallelism: 1,
           ttl: "1 h",
@@ -62,8 +62,8 @@ describe("the outline of a plan", () => {
     const deployed = firstDeploy(await planned(sum));
     const next = await planned(set(miniBatch, job(`o2 ${swap(sumQuery, "SUM", "MAX")}`, `o1 ${sumQuery}`)));
     const outline = outlineOf(next, compareState(deployed, next, { generation: 2 }).identity);
-    assert.equal(outline["GroupAggregate by k"]?.does, "SUM(a) grouped by k");
-    assert.equal(outline["GroupAggregate by k for o2"]?.does, "MAX(a) grouped by k");
+    assert.equal(outline["GroupAggregate by k"]?.does, "SUM(a), grouped by k");
+    assert.equal(outline["GroupAggregate by k for o2"]?.does, "MAX(a), grouped by k");
   });
 
   it("marks edges, and follows an operator whose label changes", async () => {
