@@ -59,6 +59,8 @@
             <!-- Some of what Flink 1.20 deprecates is the only way that also works on 2.x. -->
             <arg>-Xlint:all,-deprecation,-classfile,-serial,-try,-path</arg>
             <arg>-Werror</arg>
+            <!-- Linking each concatenation on its first use slows the start of the planner. -->
+            <arg>-XDstringConcat=inline</arg>
           </compilerArgs>
         </configuration>
       </plugin>

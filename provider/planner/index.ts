@@ -38,7 +38,7 @@ class CachingPlanner implements Planner {
     return answer as Answer<O>;
   }
 
-  private async send(operation: Operation, request: unknown): Promise<unknown> {
+  private async send(operation: Operation, request: Requests[Operation]): Promise<unknown> {
     if (!this.jvm?.alive) this.jvm = await startPlanner(this.flink);
     return this.jvm.send(operation, request, Number(process.env.FLINKSQL_PLANNER_TIMEOUT) || DEFAULT_TIMEOUT_SECONDS);
   }

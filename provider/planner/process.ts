@@ -1,9 +1,11 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { UserError } from "../errors";
 import { javaMissing, javaOptions, javaProgram } from "./java";
+import type { PlanRequest, SourceText } from "./protocol";
 
 // A planner lives for seconds and does one thing at a time, so the quick compiler and the plain collector serve it best.
 const JVM_OPTIONS = [
@@ -25,6 +27,7 @@ export class PlannerProcess {
   private waiting?: { resolve(answer: unknown): void; reject(error: Error): void };
   private lastWords = "";
   private requests = 0;
+  private lastCatalog?: SourceText;
   alive = true;
 
   constructor(classPath: string[], moreOptions: string[] = []) {
@@ -45,7 +48,7 @@ export class PlannerProcess {
     for (const pipe of [this.child.stdin, this.child.stdout, this.child.stderr]) (pipe as Socket).unref();
   }
 
-  async send(operation: string, request: unknown, timeoutSeconds: number): Promise<unknown> {
+  async send(operation: string, request: Partial<PlanRequest>, timeoutSeconds: number): Promise<unknown> {
     const timer = setTimeout(() => {
       this.end(
         new UserError(
@@ -57,11 +60,21 @@ export class PlannerProcess {
     try {
       return await new Promise((resolve, reject) => {
         this.waiting = { resolve, reject };
-        this.child.stdin.write(`${JSON.stringify({ id: ++this.requests, operation, request })}\n`);
+        this.child.stdin.write(
+          `${JSON.stringify({ id: ++this.requests, operation, request: this.shortened(request) })}\n`,
+        );
       });
     } finally {
       clearTimeout(timer);
     }
+  }
+
+  /** A catalog may have megabytes, and many jobs in a row share it. */
+  private shortened(request: Partial<PlanRequest>): unknown {
+    if (request.catalog === undefined) return request;
+    const repeated = isDeepStrictEqual(request.catalog, this.lastCatalog);
+    this.lastCatalog = { ...request.catalog };
+    return repeated ? { ...request, catalog: "as before" } : request;
   }
 
   private receive(line: string): void {

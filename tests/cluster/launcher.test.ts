@@ -12,7 +12,7 @@ import { compiledJar } from "../support/compiled-jar";
 import { startStandalone, type Standalone } from "../support/flink-home";
 import { temporaryFolder } from "../support/processes";
 import { failed, succeeded } from "../support/pulumi";
-import { eventually } from "../support/wait";
+import { eventually, freePort } from "../support/wait";
 
 const VERSION = process.env.FLINKSQL_TEST_VERSIONS?.split(",")[0] ?? DEFAULT_FLINK_VERSION;
 
@@ -142,6 +142,20 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
     assert.deepEqual((await rest("/jobs")).jobs, []);
   });
 
+  it("runs a batch job to its end on the local target", async () => {
+    const output = path.join(temporaryFolder("batch"), "out");
+    const sql = `SET execution.runtime-mode = batch;
+      CREATE FUNCTION shout AS 'Shout';
+      CREATE TABLE loud WITH ('connector' = 'filesystem', 'path' = '${output}', 'format' = 'csv')
+      AS SELECT shout(word) AS word, COUNT(*) AS total FROM (VALUES ('a'), ('a')) AS t (word) GROUP BY word`;
+    const local = ["run", "--target", "local", `-Drest.port=${await freePort()}`, bootstrapJar()];
+    succeeded(await cluster.run("flink", [...local, "--script", sql, "--dependency", udf.path]));
+    assert.deepEqual(
+      readdirSync(output).map((name) => readFileSync(path.join(output, name), "utf8")),
+      ["A,2\n"],
+    );
+  });
+
   it("runs a sized job from a catalog and a remote jar, and a deployment adopts it", async () => {
     const words = wordCount();
     const catalog = JSON.stringify({
@@ -263,6 +277,9 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
     await assert.rejects(other.run(), /flinksql: The plan here.* is not the one that was previewed/);
     const job = await deployment(request);
     await assert.rejects(job.run({ "table.exec.state.ttl": "1 h" }), /The cluster sets table.exec.state.ttl;/);
+    const { jobs } = await rest("/jobs");
+    await assert.rejects(job.run({}, "--dry-run"), /No jobs included in application/);
+    assert.equal((await rest("/jobs")).jobs.length, jobs.length);
     const plans = await Promise.all([1, 2, 3, 4, 5, 6].map(async () => (await job.rehearse()).plan.nodes));
     plans.forEach((nodes) => assert.deepEqual(nodes, plans[0]));
     assert.match(JSON.stringify(plans[0]), /\[3\]:GroupAggregate/);

@@ -82,6 +82,25 @@ for (const version of VERSIONS) {
       assert.deepEqual(await planOf(WORD_COUNT, { variables: { turn: "2" } }), before);
     });
 
+    it("uses the catalog of its own request, also one of the same name as the last", async () => {
+      const catalogWith = (type: string) => {
+        const table = (name: string, connector: string) => ({
+          name,
+          columns: [{ name: "v", type }],
+          options: { connector },
+        });
+        const tables = [table("a", "datagen"), table("b", "print")];
+        return {
+          name: "catalog.json",
+          text: JSON.stringify({ version: 1, catalogName: "c", databaseName: "d", tables }),
+        };
+      };
+      for (const [turn, type] of ["INT", "INT", "STRING", "INT"].entries()) {
+        const plan = await planOf(`INSERT INTO b SELECT v FROM a -- ${turn}`, { catalog: catalogWith(type) });
+        assert.equal(plan.tables[0]!.columns[0]!.type, type);
+      }
+    });
+
     it("keeps its digests across layout and comments", async () => {
       const edited = SUM.replace("k STRING, v BIGINT, ts", "k STRING COMMENT 'key', v BIGINT, ts");
       const [a, b] = [

@@ -33,6 +33,9 @@ public final class PlannerServer {
   private final PrintStream replies =
       new PrintStream(new FileOutputStream(FileDescriptor.out), false, StandardCharsets.UTF_8);
 
+  /** Stands in where a request says {@code "catalog": "as before"}. */
+  private JsonNode lastCatalog;
+
   private PlannerServer() {}
 
   public static void main(String[] arguments) throws IOException {
@@ -57,6 +60,11 @@ public final class PlannerServer {
       JsonNode message = JSON.readTree(line);
       reply.set("id", message.get("id"));
       request = message.path("request");
+      if (request.path("catalog").isTextual()) {
+        ((ObjectNode) request).set("catalog", lastCatalog);
+      } else if (request.has("catalog")) {
+        lastCatalog = request.get("catalog");
+      }
       ClassLoader loader = loaders.forRequest(request);
       try (TemporaryClassLoaderContext context = TemporaryClassLoaderContext.of(loader)) {
         reply.set(
