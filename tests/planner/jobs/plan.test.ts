@@ -241,6 +241,14 @@ for (const version of VERSIONS) {
       assert.match(first!.accumulatorType!, /`value` BIGINT/);
       assert.notEqual(second!.code, first!.code);
       assert.equal((await ask(sql)).plan, undefined);
+
+      const udfs = [{ name: "total", className: "Total" }];
+      const catalog = {
+        name: "c.json",
+        text: JSON.stringify({ version: 1, catalogName: "c", databaseName: "d", udfs }),
+      };
+      const fromSnapshot = await planOf(SUM.replace("SUM(v)", "total(v)"), { catalog, dependencies: [one!] });
+      assert.deepEqual(fromSnapshot.functions, [first]);
     });
 
     it("reports each INSERT that the optimiser rejects, at its line", async () => {

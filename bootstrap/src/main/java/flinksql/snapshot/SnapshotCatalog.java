@@ -21,7 +21,9 @@ import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotEmptyException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
 import org.apache.flink.table.catalog.exceptions.FunctionAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.FunctionNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
+import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 
 /**
  * An in-memory catalog that takes in a snapshot's entry when it is first asked for it. Every method
@@ -67,6 +69,28 @@ public final class SnapshotCatalog extends GenericInMemoryCatalog {
   public boolean functionExists(ObjectPath path) {
     load(outline.functions.get(Outline.inLowerCase(path)));
     return super.functionExists(path);
+  }
+
+  // On Flink 2.3 the next three read its maps without asking.
+
+  @Override
+  public CatalogFunction getFunction(ObjectPath path) throws FunctionNotExistException {
+    functionExists(path);
+    return super.getFunction(path);
+  }
+
+  @Override
+  public void alterFunction(ObjectPath path, CatalogFunction function, boolean ignoreIfNotExists)
+      throws FunctionNotExistException {
+    functionExists(path);
+    super.alterFunction(path, function, ignoreIfNotExists);
+  }
+
+  @Override
+  public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfNotExists)
+      throws TableNotExistException {
+    tableExists(path);
+    super.alterTable(path, table, ignoreIfNotExists);
   }
 
   /** Throws a {@link Refusal} if the entry, or one that it needs, is at fault. */
