@@ -75,21 +75,21 @@ public final class SnapshotCatalog extends GenericInMemoryCatalog {
 
   @Override
   public CatalogFunction getFunction(ObjectPath path) throws FunctionNotExistException {
-    functionExists(path);
+    load(outline.functions.get(Outline.inLowerCase(path)));
     return super.getFunction(path);
   }
 
   @Override
   public void alterFunction(ObjectPath path, CatalogFunction function, boolean ignoreIfNotExists)
       throws FunctionNotExistException {
-    functionExists(path);
+    load(outline.functions.get(Outline.inLowerCase(path)));
     super.alterFunction(path, function, ignoreIfNotExists);
   }
 
   @Override
   public void alterTable(ObjectPath path, CatalogBaseTable table, boolean ignoreIfNotExists)
       throws TableNotExistException {
-    tableExists(path);
+    load(outline.tables.get(path));
     super.alterTable(path, table, ignoreIfNotExists);
   }
 
