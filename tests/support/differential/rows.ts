@@ -24,7 +24,8 @@ function rowsOf(table: number, part: Part): Row[] {
     };
   });
   const rejected = [1, 999].map((a) => ({ k: "a", g: "a", a, b: 3, ts: timeOf(75_000 + a + table * 3) }));
-  return part === "before" ? rows : [...rows, ...rejected];
+  const newKey = { k: "z", g: "a", a: 90, b: 1, ts: timeOf(77_000 + table) };
+  return part === "before" ? rows : [...rows, ...rejected, newKey];
 }
 
 function timeOf(milliseconds: number): string {
