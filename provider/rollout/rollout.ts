@@ -5,7 +5,7 @@ import type { Launch } from "../targets/target";
 import type { Source } from "./decide";
 import { artifactsOf, launchOf, readDeployment, type Deployment } from "./deployment";
 import { artifactKey } from "../stores/artifacts";
-import { isLive, type Standing } from "./standing";
+import { isLive, unreleased, type Standing } from "./standing";
 import { recordOf, withLatest, type JobState, type RestorePoint, type RunRecord } from "./state";
 import { SAVEPOINT_TIMEOUT_MS, type Steps } from "./steps";
 
@@ -53,8 +53,7 @@ export async function rollOut(steps: Steps, upgrade: Upgrade): Promise<void> {
     throw new UserError("The job ended and left no state to go on from. Run again to see the choices.");
   }
   // A cluster of its own holds what the next run needs. A shared one is tidied later, outside the pause.
-  const holdsOn = standing.kind !== "unreachable" && ["running", "stopping", "stopped"].includes(previous?.phase ?? "");
-  const releasable = holdsOn ? previous : undefined;
+  const releasable = unreleased(standing);
   const ownCluster = releasable && !(await isShared(steps, releasable));
   if (ownCluster) await steps.release(releasable);
 

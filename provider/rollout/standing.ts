@@ -28,6 +28,12 @@ export function isLive(standing: Standing): standing is Extract<Standing, { kind
   return ["healthy", "shaky", "stuck"].includes(standing.kind);
 }
 
+/** The run that may still hold something on its target, such as a cluster of its own. */
+export function unreleased(standing: Standing): CurrentRun | undefined {
+  if (standing.kind === "none" || standing.kind === "unreachable") return undefined;
+  return ["running", "stopping", "stopped"].includes(standing.run.phase) ? standing.run : undefined;
+}
+
 /** What the journal alone says. */
 export function recordedStanding(run: CurrentRun | undefined): Standing {
   if (run === undefined) return { kind: "none" };

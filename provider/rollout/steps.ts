@@ -12,6 +12,8 @@ import type { CurrentRun, JobState, Ownership, RestorePoint, RunRecord } from ".
 // Flink gives a savepoint up sooner, at its checkpoint timeout.
 export const SAVEPOINT_TIMEOUT_MS = 6 * 60 * 60_000;
 
+export const DEFAULT_DEADLINE_SECONDS = 300;
+
 export interface Workplace extends Surroundings {
   journal: Journal;
   ownership: Ownership;
@@ -72,7 +74,8 @@ export class Steps {
 
   async confirm(attempt: RunRecord, success: "deployed" | "rolled-back"): Promise<string | undefined> {
     const target = await this.place.targetOf(attempt);
-    const health = await awaitHealth(target, { ...attempt, ...this.runOf(attempt) }, this.place.deadlineSeconds);
+    const deadline = success === "deployed" ? this.place.deadlineSeconds : this.patienceSeconds;
+    const health = await awaitHealth(target, { ...attempt, ...this.runOf(attempt) }, deadline);
     if (health.kind === "failed") return health.reason;
     const current = { ...attempt, phase: health.kind };
     const releases = withLatest(this.state.releases, attempt.release);
@@ -158,12 +161,17 @@ export class Steps {
     await this.patiently(() => target.cancel(this.runOf(run)));
   }
 
+  /** A short deadline is meant for the new release, not for putting things right. */
+  private get patienceSeconds(): number {
+    return Math.max(this.place.deadlineSeconds, DEFAULT_DEADLINE_SECONDS);
+  }
+
   /** In mid-rollout, a JobManager that is restarting is worth waiting for. */
   private patiently<T>(step: () => Promise<T>): Promise<T> {
     return pRetry(step, {
       forever: true,
       factor: 1,
-      maxRetryTime: this.place.deadlineSeconds * 1000,
+      maxRetryTime: this.patienceSeconds * 1000,
       onFailedAttempt: (error) => {
         if (!(error instanceof Unreachable)) throw error;
         if (error.attemptNumber === 1) tell("waiting for the cluster to answer again");

@@ -3,7 +3,7 @@ import { digestOfValue } from "../../digest";
 import { openPlanner } from "../../planner";
 import { tell } from "../../progress";
 import { rollOut } from "../../rollout/rollout";
-import { inspect, type Standing } from "../../rollout/standing";
+import { inspect, unreleased, type Standing } from "../../rollout/standing";
 import { withLatest } from "../../rollout/state";
 import type { Steps } from "../../rollout/steps";
 import { refuseErrors } from "../findings";
@@ -45,7 +45,8 @@ export async function destroy(steps: Steps): Promise<void> {
 async function retire(steps: Steps, standing: Standing, phase: "suspended" | "destroyed"): Promise<void> {
   const left = await steps.stop(standing, phase, undefined);
   if (left !== undefined) tell(`${phase}; its ${left.kind} is ${left.path}`);
-  if (standing.kind !== "none" && standing.kind !== "unreachable") await steps.release(standing.run);
+  const run = unreleased(standing);
+  if (run !== undefined) await steps.release(run);
 }
 
 async function changeCatalog(

@@ -5,7 +5,7 @@ import { editingLines, tell } from "../../progress";
 import type { Journal } from "../../rollout/journal";
 import type { Surroundings } from "../../rollout/standing";
 import { hasJob } from "../../rollout/state";
-import { Steps } from "../../rollout/steps";
+import { DEFAULT_DEADLINE_SECONDS, Steps } from "../../rollout/steps";
 import { openStore } from "../../stores/open";
 import { PartialFailure, plain, type Lifecycle, type Properties } from "../lifecycle";
 import { apply, destroy } from "./apply";
@@ -17,7 +17,6 @@ import { isDown, priorOf, type Prior } from "./prior";
 import { bringHome, confirmWithCluster, recall } from "./recall";
 import { surroundings } from "./site";
 
-const DEFAULT_DEADLINE_SECONDS = 300;
 const OUTPUTS_ONLY = ["jobId", "webUrl", "savepoint", "releases", "outputFile"];
 
 // Pulumi checks a resource in the process that then updates it. So the inputs that it stores and prints need not
