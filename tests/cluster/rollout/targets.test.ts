@@ -11,6 +11,7 @@ import { outputOf, temporaryFolder } from "../../support/processes";
 import { startProxy, type Proxy } from "../../support/proxy";
 import { cancelJobs, rest, SESSION_VERSION, sharedSession } from "../../support/session";
 import { targetContract } from "../../support/target-contract";
+import { VERSIONS } from "../../support/versions";
 
 async function placeOn(settings: Parameters<typeof openTarget>[0], flinkVersion: string): Promise<Place> {
   const target = await openTarget(settings, { stack: "test/contract", flinkVersion });
@@ -22,12 +23,15 @@ async function placeOn(settings: Parameters<typeof openTarget>[0], flinkVersion:
   };
 }
 
-describe("the local target, on the newest Flink", () => {
+describe("the local target", () => {
   const dataFolder = process.env.FLINKSQL_DATA_DIR;
   before(() => (process.env.FLINKSQL_DATA_DIR = temporaryFolder("data")));
   after(() => (dataFolder ? (process.env.FLINKSQL_DATA_DIR = dataFolder) : delete process.env.FLINKSQL_DATA_DIR));
 
-  targetContract(() => placeOn({ local: {} }, "2.3.0"));
+  // The session target below has the oldest.
+  for (const version of VERSIONS.slice(1)) {
+    describe(`on Flink ${version}`, () => targetContract(() => placeOn({ local: {} }, version)));
+  }
 });
 
 describe("the session target, behind TLS and a token", () => {

@@ -6,7 +6,7 @@ import type { Operator, Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
 import type { PlanRequest } from "../../../provider/planner/protocol";
 
-export const VERSIONS = process.env.FLINKSQL_TEST_VERSIONS?.split(",") ?? ["1.20.3", "2.3.0"];
+export { VERSIONS } from "../../support/versions";
 
 export const WORD_COUNT = readFileSync(packageFile("bootstrap/src/main/resources/example-word-count.sql"), "utf8");
 

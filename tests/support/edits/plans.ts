@@ -4,8 +4,9 @@ import { formatFinding } from "../../../provider/plan/finding";
 import type { Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
 import type { PlanRequest } from "../../../provider/planner/protocol";
+import { VERSIONS } from "../versions";
 
-export const versions = ["1.20.3", "2.3.0"];
+export const versions = VERSIONS;
 
 export async function planned(text: string, version = versions[0]!, request: Partial<PlanRequest> = {}): Promise<Plan> {
   const { plan, findings } = await openPlanner(version).ask("plan", { script: { name: "job.sql", text }, ...request });
