@@ -61,7 +61,7 @@ export function propertiesOf(name: string, args: object, outputs: string[]): Pro
   };
 }
 
-function isSecretInConfig(key: string): boolean {
+export function isSecretInConfig(key: string): boolean {
   // Pulumi's own way to tell, which its types leave out.
   return (pulumi.runtime as unknown as { isConfigSecret(key: string): boolean }).isConfigSecret(`flinksql:${key}`);
 }

@@ -8,7 +8,8 @@ export function drawingOfJob(title: string, diff: PlanDiff, verdicts?: Verdict[]
   const boxes = diff.operators.map((operator): Box => {
     const judged = (verdicts ?? []).filter((verdict) => verdict.operator === operator.label);
     const spoilt = judged.some(({ verdict }) => verdict === "incompatible") && operator.change === "same";
-    const isTable = /^(read|write) /.test((operator.after ?? operator.before)?.does ?? "");
+    // Of a sink's several operators, only the one that writes says what it does.
+    const isTable = /^(Source|Sink) /.test(operator.label) && (operator.after ?? operator.before)?.does !== undefined;
     return {
       id: operator.label,
       kind: isTable ? "table" : "step",

@@ -6,6 +6,8 @@ export function drawMermaid({ boxes, arrows }: Drawing): string {
   const styles = new Set(boxes.map((box) => box.change ?? box.kind));
   return [
     "flowchart TD",
+    // The labels are wrapped already.
+    '  %%{init: {"flowchart": {"wrappingWidth": 420}}}%%',
     ...boxes.map((box, index) => `  n${index}${shape(box)}:::${box.change ?? box.kind}`),
     ...arrows.map(({ from, to, label, change }) => {
       const text = label ? `|"${wrap(label, 30, 2).map(escape).join("<br/>")}"|` : "";
@@ -21,13 +23,14 @@ export function drawMermaid({ boxes, arrows }: Drawing): string {
 function shape(box: Box): string {
   const title = wrap(markedTitle(box), 40, 2).map((line) => `<b>${escape(line)}</b>`);
   const label = [...title, ...box.details.flatMap((detail) => wrap(detail, 44, 3)).map(escape)].join("<br/>");
-  return box.kind === "table" ? `(["${label}"])` : `["${label}"]`;
+  return box.kind === "table" ? `("${label}")` : `["${label}"]`;
 }
 
 /** Mermaid reads HTML, Markdown, icon names, formulas and its own directives in a label, so few signs are left bare. */
 function escape(text: string): string {
   // It finds a formula's $$ even when that is escaped, but not across a space of no width.
-  return text
-    .replace(/\$(?=\$)/g, "$&\u200b")
-    .replace(/[^\p{L}\p{N} ,.=()/'…]/gu, (sign) => `#${sign.codePointAt(0)};`);
+  const parted = text.replace(/\$(?=\$)/g, "$&\u200b");
+  // An underscore within a word is no emphasis.
+  const signs = /[^\p{L}\p{N} ,.=()/'…_]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+  return parted.replace(signs, (sign) => `#${sign.codePointAt(0)};`);
 }

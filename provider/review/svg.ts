@@ -8,6 +8,7 @@ const FONT = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace";
 const FONT_SIZE = 12;
 const COLUMN = 7.3;
 const LINE = 16;
+const HALO = 'stroke="#ffffff" stroke-width="6" paint-order="stroke"';
 const PADDING = { x: 14, y: 8 };
 
 export function drawSvg({ title, boxes, arrows }: Drawing): string {
@@ -21,7 +22,9 @@ export function drawSvg({ title, boxes, arrows }: Drawing): string {
     name: `e${index}`,
   });
   boxes.forEach((box, index) => graph.setNode(`n${index}`, sizeOf(linesOf(box).flat(), PADDING)));
-  arrows.forEach((arrow, index) => graph.setEdge(edgeOf(arrow, index), sizeOf(labelOf(arrow), { x: 0, y: 0 })));
+  arrows.forEach((arrow, index) =>
+    graph.setEdge(edgeOf(arrow, index), { ...sizeOf(labelOf(arrow), { x: 0, y: 0 }), labelpos: "c" }),
+  );
   layout(graph);
 
   const [width, height] = [graph.graph().width, graph.graph().height].map((size) => Math.ceil(Math.max(size ?? 0, 1)));
@@ -77,7 +80,7 @@ function drawArrow(arrow: Arrow, { points, x, y }: GraphEdge): string {
   });
   return (
     `<path d="${path.join(" ")}" fill="none" stroke="${stroke}"${dashes(arrow)} marker-end="url(#${style})"/>` +
-    drawLines(label, Number(x), Number(y) - (label.length * LINE) / 2, `fill="${stroke}"`)
+    drawLines(label, Number(x), Number(y) - (label.length * LINE) / 2, `fill="${stroke}" ${HALO}`)
   );
 }
 

@@ -1,22 +1,22 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { Output } from "@pulumi/pulumi";
 import { UserError } from "../../provider/errors";
-import type { Properties } from "../../provider/resources/lifecycle";
-import { findScripts, type ScriptFile } from "../../provider/warehouse/folder";
+import { findScripts } from "../../provider/warehouse/folder";
 import { Naming } from "../../provider/warehouse/naming";
 import type { Step } from "../../provider/warehouse/order";
 import type { CatalogSnapshot } from "../catalog-snapshot";
-import { givenProperties, propertiesOf } from "../dynamic";
+import { isSecretInConfig } from "../dynamic";
 import { OperatorResources } from "../operator-resources";
 // Apart, since the declarations keep this import, and Pulumi's bundled TypeScript knows no inline `type`.
 import type { SqlScriptArgs } from "../sql-script";
 import { SqlScript } from "../sql-script";
+import { deferringRefusal, failure, raiseRefusals } from "./failure";
 import { asSentToProvider, layOver } from "./job-arguments";
 import { releasesIn } from "./promotion";
 import type { Rule } from "./rules";
 import { schedule } from "./schedule";
 
-export type * from "./rules";
+export * from "./rules";
 
 type OfOneJob = "jobKey" | "approveStateLoss" | "suspended" | "restoreFrom" | "adopt";
 
@@ -47,6 +47,9 @@ export interface WarehouseArgs extends Omit<WarehouseJobArgs, OfOneJob> {
 
 const DEFAULT_CONCURRENCY = 4;
 
+// Stack configuration speaks to all of a program's warehouses at once.
+const jobsOfProgram = new Set<string>();
+
 /** A folder of SQL files, checked as a whole and deployed in the order of their lineage. */
 export class Warehouse extends pulumi.ComponentResource {
   /** By name. */
@@ -57,7 +60,7 @@ export class Warehouse extends pulumi.ComponentResource {
   constructor(name: string, args: WarehouseArgs, options?: pulumi.ComponentResourceOptions) {
     super("flinksql:index:Warehouse", name, {}, options);
     const config = new pulumi.Config("flinksql");
-    const { folder, catalog, jobs, layers, naming, rules = {}, ...rest } = args;
+    const { folder, catalog, jobs = {}, layers, naming, rules = {}, ...rest } = args;
     const {
       concurrency = config.getNumber("concurrency") ?? DEFAULT_CONCURRENCY,
       promoteFrom = config.get("promoteFrom"),
@@ -66,12 +69,35 @@ export class Warehouse extends pulumi.ComponentResource {
     if (!Number.isInteger(concurrency) || concurrency < 1) {
       throw new pulumi.RunError(`concurrency is ${concurrency}, and must be a whole number from 1 up.`);
     }
+    if (isSecretInConfig("jobs")) {
+      throw new pulumi.RunError(
+        "flinksql:jobs holds a secret, which could end up in plain text. Pass it in 'secrets'.",
+      );
+    }
     const scripts = explaining(() => findScripts(folder, pulumi.getStack()));
-    const own = ownArguments(scripts, config.getObject<WarehouseArgs["jobs"]>("jobs") ?? {}, jobs ?? {});
+    const names = new Set(scripts.map((script) => script.name));
+    names.forEach((job) => jobsOfProgram.add(job));
+    refuseStrangers("'jobs'", jobs, names);
+    const configured = config.getObject<typeof jobs>("jobs") ?? {};
+    const own = new Map(
+      Object.keys({ ...configured, ...jobs }).map((job) => [job, layOver(configured[job] ?? {}, jobs[job] ?? {})]),
+    );
     const promoted = promoteFrom ? releasesIn(promoteFrom, name, this) : undefined;
     const policy = { naming: explaining(() => new Naming(naming, layers)), rules };
 
-    const steps = this.survey(scripts, shared, own, catalog, policy);
+    // No job is registered before this succeeds.
+    const surveyed = async (): Promise<Step[]> => {
+      // What the warehouse depends on, such as its cluster, must be there first.
+      await asSentToProvider({ urn: this.urn });
+      refuseStrangers("flinksql:jobs", configured, jobsOfProgram);
+      // Loaded late, so that a program without a warehouse does not load the provider.
+      const { membersOf } = await import("./members.js");
+      const { survey } = await import("../../provider/warehouse/survey.js");
+      const { steps, warnings } = await survey(await membersOf(scripts, shared, own, catalog), policy);
+      if (warnings.length > 0) await pulumi.log.warn(warnings.join("\n"), this);
+      return steps;
+    };
+    const steps = surveyed().catch(explain);
     const inputs = steps.then((each) => new Map(each.map((step) => [step.name, step.after])));
     const turns = steps.then((each) => (pulumi.runtime.isDryRun() ? undefined : schedule(each, concurrency, finished)));
     const finished = (job: string): Promise<unknown> => new Promise((resolve) => this.jobs[job]?.urn.apply(resolve));
@@ -93,82 +119,32 @@ export class Warehouse extends pulumi.ComponentResource {
             ? undefined
             : new OperatorResources(job, { file: resources, artifacts, flinkVersion }, afterSurvey),
         promotedReleases: promoted?.apply((releases) => releases[job] ?? []),
-        // Pulumi ends a preview at the first job that is refused, so in a preview a job only notes its refusal.
-        __defersRefusal: pulumi.runtime.isDryRun(),
-        __refusal: undefined,
+        ...deferringRefusal(),
       };
       this.jobs[job] = new SqlScript(job, all, { parent: this, dependsOn: turnOf(job) });
     }
-    if (pulumi.runtime.isDryRun()) this.raiseRefusals();
+    if (pulumi.runtime.isDryRun()) void raiseRefusals(this.jobs);
 
     const releases = Object.entries(this.jobs).map(([job, script]) => [job, script.releases] as const);
     this.releases = pulumi.output(Object.fromEntries(releases));
     this.registerOutputs();
   }
-
-  /** No job is registered before this succeeds. */
-  private async survey(
-    scripts: ScriptFile[],
-    shared: Properties,
-    own: Map<string, Properties>,
-    catalog: CatalogSnapshot | undefined,
-    policy: { naming: Naming; rules: Record<string, Rule> },
-  ): Promise<Step[]> {
-    // Loaded late, so that a program without a warehouse does not load the provider.
-    const { survey } = await import("../../provider/warehouse/survey.js");
-    const { catalogReference } = await import("../../provider/resources/catalog.js");
-    try {
-      const catalogProperties = catalog && givenProperties.get(catalog);
-      const reference = catalogProperties ? await catalogReference(await asSentToProvider(catalogProperties)) : catalog;
-      const inputsOf = (args: Properties): Promise<Properties> =>
-        asSentToProvider(propertiesOf("", { ...args, catalog: reference }, []));
-      const sharedInputs = await inputsOf(shared);
-      const members = scripts.map(async (script) => {
-        const args = own.get(script.name);
-        const inputs = args ? await inputsOf(layOver(shared, args)) : sharedInputs;
-        const origin = { ...(inputs.__origin as object), name: script.name };
-        return { ...script, inputs: { ...inputs, file: script.file, __origin: origin } };
-      });
-      const { steps, warnings } = await survey(await Promise.all(members), policy);
-      if (warnings.length > 0) await pulumi.log.warn(warnings.join("\n"), this);
-      return steps;
-    } catch (error) {
-      throw error instanceof UserError ? new pulumi.RunError(error.message) : error;
-    }
-  }
-
-  private raiseRefusals(): void {
-    const refusals = Object.entries(this.jobs).map(async ([name, job]) => {
-      const { __refusal } = job as unknown as { __refusal: Output<string | undefined> };
-      const refusal = (await asSentToProvider({ __refusal })).__refusal;
-      if (typeof refusal !== "string" || refusal === pulumi.runtime.unknownValue) return [];
-      await pulumi.log.error(refusal, job);
-      return [name];
-    });
-    void Promise.all(refusals).then((names) => {
-      const refused = names.flat();
-      if (refused.length === 0) return;
-      throw new pulumi.RunError(`${refused.length} of ${names.length} jobs cannot be deployed: ${refused.join(", ")}`);
-    });
-  }
 }
 
 /** An approval or a suspension that names no job would be ignored without a word. */
-function ownArguments(scripts: ScriptFile[], ...layers: Record<string, WarehouseJobArgs>[]): Map<string, Properties> {
-  const own = new Map<string, Properties>();
-  for (const [name, args] of layers.flatMap((layer) => Object.entries(layer))) {
-    if (!scripts.some((script) => script.name === name)) {
-      throw new pulumi.RunError(`'jobs' names '${name}', but the warehouse has no ${name}.sql.`);
-    }
-    own.set(name, layOver(own.get(name) ?? {}, args));
-  }
-  return own;
+function refuseStrangers(setting: string, byJob: object, names: Set<string>): void {
+  const stranger = Object.keys(byJob).find((name) => !names.has(name));
+  if (stranger !== undefined) throw failure(`${setting} names '${stranger}', but there is no ${stranger}.sql.`);
 }
 
 function explaining<T>(work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw error instanceof UserError ? new pulumi.RunError(error.message) : error;
+    return explain(error);
   }
+}
+
+function explain(error: unknown): never {
+  throw error instanceof UserError ? failure(error.message) : error;
 }

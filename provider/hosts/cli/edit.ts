@@ -1,3 +1,4 @@
+import { readSource } from "../../bundle/sources";
 import { rebindResources, withBindings } from "../../plan/bindings";
 import { compareState, type StateComparison } from "../../plan/compare";
 import type { Finding } from "../../plan/finding";
@@ -19,8 +20,8 @@ export interface Edit {
 export async function judgeEdit(oldFile: string, newFile: string, options: Options): Promise<Edit | Finding[]> {
   const planner = openPlanner(options.flinkVersion);
   const { oldCatalog: catalog = options.catalog, oldResources: resources = options.resources } = options;
-  const oldRequest = await requestFor(oldFile, { ...options, catalog, resources });
-  const request = await requestFor(newFile, options);
+  const oldRequest = await requestFor(await readSource(oldFile), { ...options, catalog, resources });
+  const request = await requestFor(await readSource(newFile), options);
   const errors = (answer: Answer<"plan">, file: string): Finding[] =>
     answer.plan ? [] : obstacles(answer.findings, file);
 

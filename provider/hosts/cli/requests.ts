@@ -21,9 +21,8 @@ export function scriptsAt(location: string): ScriptFile[] {
   return isFolder(location) ? findScripts(location) : [{ name: location, file: location }];
 }
 
-export async function requestFor(file: string, options: Options): Promise<PlanRequest> {
+export async function requestFor(script: SourceText, options: Options): Promise<PlanRequest> {
   const { catalog: catalogFile, resources, dependency = [], var: variables = {}, config = {} } = options;
-  const script = await readSource(file);
   const catalog =
     catalogFile === undefined ? undefined : await catalogs.get(catalogFile, () => readSource(catalogFile));
   return {
@@ -46,14 +45,11 @@ function secretsIn(texts: (string | undefined)[]): Record<string, string | null>
 
 /** A script that cannot be read is one more finding, so that the others are still checked. */
 export async function planScript({ file, resources }: ScriptFile, options: Options): Promise<Answer<"plan">> {
-  const unreadable = await readSource(file).then(
-    () => undefined,
-    (error: UserError) => error.message,
-  );
-  if (unreadable !== undefined) {
-    return { findings: placed([{ severity: "error", code: "unreadable-file", message: unreadable }], file) };
+  const script = await readSource(file).catch((error: UserError) => error);
+  if (script instanceof Error) {
+    return { findings: placed([{ severity: "error", code: "unreadable-file", message: script.message }], file) };
   }
-  const request = await requestFor(file, { ...options, resources: options.resources ?? resources });
+  const request = await requestFor(script, { ...options, resources: options.resources ?? resources });
   const answer = await openPlanner(options.flinkVersion).ask("plan", request);
   return { ...answer, findings: placed(answer.findings, file) };
 }

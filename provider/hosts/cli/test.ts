@@ -50,7 +50,8 @@ async function runFile(file: string, options: Options): Promise<Result[]> {
   if (Array.isArray(parsed)) return [{ file, passed: false, findings: parsed, sinks: [] }];
 
   const beside = (name: string | undefined): string | undefined => name && path.join(path.dirname(file), name);
-  const request = await requestFor(beside(parsed.script) ?? file.replace(TEST_FILE, ".sql"), {
+  const script = await readSource(beside(parsed.script) ?? file.replace(TEST_FILE, ".sql"));
+  const request = await requestFor(script, {
     ...options,
     catalog: beside(parsed.catalog) ?? options.catalog,
     resources: undefined,

@@ -6,12 +6,16 @@ import { distinct, placed, planScript, scriptsAt } from "./requests";
 
 export async function run(locations: string[], options: Options): Promise<Outcome> {
   const levels = levelsOf(options.lint ?? {});
-  const scripts = locations.flatMap(scriptsAt);
   const found: Finding[] = [];
-  for (const script of scripts) {
+  for (const script of locations.flatMap(scriptsAt)) {
     const { plan, findings } = await planScript(script, options);
     const lint = plan ? lintPlan(plan, { distributed: false, shared: false }) : [];
-    found.push(...findings, ...placed(lint, script.file));
+    // A file of DDL or queries is sound SQL. Only in a warehouse's folder must it be a job.
+    const isNamed = locations.includes(script.file);
+    const judged = findings.map((each): Finding =>
+      isNamed && each.code === "no-insert" ? { ...each, severity: "warning" } : each,
+    );
+    found.push(...judged, ...placed(lint, script.file));
   }
   const findings = applyLevels(distinct(found), levels);
   const valid = !findings.some(isError);

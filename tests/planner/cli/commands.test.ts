@@ -91,6 +91,12 @@ describe("flinksql", () => {
     assert.equal((await validate([file], { lint: { "unbounded-state": "off" } })).text, "");
   });
 
+  it("validate takes a file of DDL, but not as a warehouse's job", async () => {
+    assert.equal((await validate([at("ddl.sql")], options)).ok, true);
+    const { ok, text } = await validate([folderWith({ "ods_ddl_di.sql": ddl })], options);
+    assert.deepEqual([ok, /ods_ddl_di\.sql:1:1: no-insert/.test(text!)], [false, true]);
+  });
+
   it("diff restarts for an option, and not for layout", async () => {
     const same = await diff([at("sum.sql"), at("layout.sql")], options);
     assert.equal(same.text, "Nothing changes, so the job does not restart.");

@@ -41,6 +41,7 @@ describe("flinksql test", () => {
   const faults: [string, string, RegExp][] = [
     ["orders: [{ id: 1, amout: 1 }]", "shares: []", /a\.test\.yaml:4:16: invalid-test-row: .* Did you mean 'amount'\?/],
     ["orders: [{ id: 1, amount: 1.005 }]", "shares: []", /'amount' cannot hold "1\.005": that is no DECIMAL\(4, 2\)/],
+    ["orders: [{ id: 1, $delete: yes }]", "shares: []", /\$delete is true or false/],
     ["orders: [{ amount: 1 }]", "shares: []", /'id' is NOT NULL/],
     ["orders: []", "shares: [{ part: one }]", /a\.test\.yaml:6:16: invalid-test-row: 'part' cannot hold "one"/],
     [

@@ -19,6 +19,7 @@ describe("a SQL test's file", () => {
     ["", /^a\.test\.yaml:1:1: invalid-test-file: The file: /],
     [withRow("{ a: 1, a: 2 }"), /:5:19: invalid-test-file: Map keys must be unique/],
     [withRow("{ a: *b }"), /:5:16: invalid-test-file: \*b refers to no anchor/],
+    [withRow("{ <<: 1 }"), /:1:1: invalid-test-file: Merge sources must be maps/],
     [withRow("[1, 2]"), /:5:11: invalid-test-file: tests\.0\.expect\.t\.0: /],
     [`${withRow("{}")}    gven: {}\n`, /:2:5: invalid-test-file: tests\.0: Unrecognized key: "gven"/],
     ["tests: [{ name: a, expect: {} }]", /Name a table, or the test could not fail/],

@@ -80,7 +80,7 @@ describe("drawings", () => {
       const svg = drawSvg(titled(text));
       assert.equal(XMLValidator.validate(svg), true);
       assert.doesNotMatch(svg, /<b>|\0|NaN/);
-      for (const line of drawMermaid(titled(text)).split("\n").slice(1, 4)) {
+      for (const line of drawMermaid(titled(text)).split("\n").slice(2, 5)) {
         const bare = line.replace(/<\/?b>|<br\/>|#\d+;/g, "");
         assert.match(bare, /^ {2}n\d(\["[^"<>`$%&#|\]]*"\]:::step| -->(\|"[^"<>`$%&#|\]]*"\|)? n1)$/);
         assert.doesNotMatch(line, /#36;#36;/);

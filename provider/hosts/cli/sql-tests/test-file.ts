@@ -1,7 +1,10 @@
 import { isNode, LineCounter, parseDocument, visit, type Document } from "yaml";
 import { z } from "zod";
+import { messageOf } from "../../../errors";
 import type { Finding } from "../../../plan/finding";
 import type { ListedRows, SourceText, SqlTest } from "../../../planner/protocol";
+
+const MAX_ALIASES = 100_000;
 
 const textMap = z.record(z.string(), z.string());
 const tables = z.record(z.string(), z.array(z.record(z.string(), z.unknown())));
@@ -53,7 +56,13 @@ export function parseTestFile({ name: file, text }: SourceText): TestFile | Find
   });
   if (unresolved.length > 0) return unresolved;
 
-  const { data, error } = fileSchema.safeParse(document.toJS());
+  let content: unknown;
+  try {
+    content = document.toJS({ maxAliasCount: MAX_ALIASES });
+  } catch (failure) {
+    return [invalid(messageOf(failure), placeAt(0))];
+  }
+  const { data, error } = fileSchema.safeParse(content);
   if (error) {
     return error.issues.map(({ path, message }) =>
       invalid(`${path.join(".") || "The file"}: ${message}`, placeOf(...path)),

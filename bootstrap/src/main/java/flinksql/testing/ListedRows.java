@@ -57,7 +57,11 @@ final class ListedRows {
     List<Row> rows = new ArrayList<>();
     for (JsonNode listed : json.path("rows")) {
       Row row = read(listed, shape, List.of(DELETE), findings);
-      boolean deletes = listed.path("values").path(DELETE).asBoolean();
+      String marker = listed.path("values").path(DELETE).asText("false");
+      if (!marker.matches("(?i)true|false")) {
+        refuse(listed, DELETE + " is true or false.", findings);
+      }
+      boolean deletes = Boolean.parseBoolean(marker);
       row.setKind(deletes ? RowKind.DELETE : RowKind.INSERT);
       rows.add(row);
       (deletes && key.length > 0 ? Arrays.stream(key) : IntStream.range(0, row.getArity()))
