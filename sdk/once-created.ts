@@ -7,5 +7,5 @@ import * as pulumi from "@pulumi/pulumi";
 export function onceCreated<T>(resources: pulumi.CustomResource[], value: T): pulumi.Output<pulumi.Unwrap<T>> {
   // As one output, since what an `apply` returns does not add to its dependencies.
   const both = pulumi.output({ ids: resources.map(({ id }) => id), value: value as unknown });
-  return both.apply((resolved) => resolved.value) as pulumi.Output<pulumi.Unwrap<T>>;
+  return both.apply((resolved) => resolved.value as pulumi.Unwrap<T>);
 }

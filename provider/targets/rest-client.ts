@@ -10,6 +10,8 @@ export interface Endpoint {
   name: string;
   headers?: Record<string, string>;
   agent?: https.Agent;
+  /** The agent knows the way, so the environment's proxy does not apply. */
+  direct?: boolean;
 }
 
 /** The cluster gave no answer, so a request may or may not have had its effect. */
@@ -66,7 +68,7 @@ export class RestClient {
 
   private async attempt(request: AxiosRequestConfig): Promise<AxiosResponse<unknown>> {
     const { default: axios } = await import("axios");
-    const { url, name, headers, agent } = this.endpoint;
+    const { url, name, headers, agent, direct } = this.endpoint;
     try {
       return await axios.request({
         ...request,
@@ -77,7 +79,7 @@ export class RestClient {
         maxRedirects: 0,
         maxBodyLength: Infinity,
         validateStatus: (status) => !NOT_READY.includes(status),
-        ...(["127.0.0.1", "localhost"].includes(new URL(url).hostname) && { proxy: false }),
+        ...((direct ?? ["127.0.0.1", "localhost"].includes(new URL(url).hostname)) && { proxy: false }),
       });
     } catch (error) {
       const reason = messageOf(error) || (error as { code?: string }).code;

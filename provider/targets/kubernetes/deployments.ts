@@ -98,7 +98,7 @@ export class Deployments {
       return new FlinkRest(new RestClient({ url, name: (origin + pathname).replace(/\/$/, "") }));
     }
     const url = `${server}${this.api.pathOf(SERVICES)}/${name}-rest:rest/proxy`;
-    return new FlinkRest(new RestClient({ url, name: url, ...(await this.api.access.credentials()) }));
+    return new FlinkRest(new RestClient({ url, name: url, direct: true, ...(await this.api.access.credentials()) }));
   }
 }
 
