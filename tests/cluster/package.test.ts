@@ -10,8 +10,7 @@ import { succeeded, TestStack } from "../support/pulumi";
 
 const managers = {
   npm: ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline"],
-  // pnpm builds a git dependency only if it is allowed to.
-  pnpm: [path.join(root, "node_modules/.bin/pnpm"), "add", "--prefer-offline", "--allow-build=pulumi-flink-sql"],
+  pnpm: [path.join(root, "node_modules/.bin/pnpm"), "add", "--prefer-offline"],
 };
 const job = 'new flink.SqlScript("counter", { file: "counter.sql" })';
 const programs = {
@@ -35,6 +34,10 @@ describe("the package, installed outside the checkout", () => {
       const install = (...packages: string[]) => outputOf(command!, [...args, ...packages], { cwd: folder });
       writeFileSync(path.join(folder, "package.json"), JSON.stringify({ name: "shop", type, main: "index.js" }));
       const from = source === "git" ? await gitUrl() : await pack(root);
+      if (source === "git" && manager === "pnpm") {
+        // pnpm builds a git dependency only if that very commit is allowed.
+        writeFileSync(path.join(folder, "pnpm-workspace.yaml"), `onlyBuiltDependencies: ["pulumi-flink-sql@${from}"]`);
+      }
       await install(from, `@pulumi/pulumi@${devDependencies["@pulumi/pulumi"]}`);
 
       assert.ok(!existsSync(path.join(folder, "node_modules/@pulumi/aws")));
@@ -87,5 +90,5 @@ async function gitUrl(): Promise<string> {
   for (const step of [["init"], ["add", "."], ["commit", "--message", "Snapshot"]]) {
     await outputOf("git", [...settings.flatMap((setting) => ["-c", setting]), ...step], { cwd: folder });
   }
-  return `git+file://${folder}`;
+  return `git+file://${folder}#${(await outputOf("git", ["rev-parse", "HEAD"], { cwd: folder })).trim()}`;
 }
