@@ -74,7 +74,7 @@ async function nextRelease(tarball: string): Promise<string> {
   const jar = new AdmZip(path.join(folder, "dist/bootstrap.jar"));
   jar.addFile("NEWS", Buffer.from("A later release"));
   jar.writeZip();
-  await outputOf("npm", ["pkg", "set", "version=99.0.0", "scripts.prepare="], { cwd: folder });
+  await outputOf("npm", ["pkg", "set", "version=99.0.0", "scripts.prepare=true"], { cwd: folder });
   return pack(folder);
 }
 
