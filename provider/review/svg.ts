@@ -1,4 +1,4 @@
-import { graphlib, layout, type GraphEdge, type Node } from "@dagrejs/dagre";
+import { graphlib, layout, type Edge, type GraphEdge, type Node } from "@dagrejs/dagre";
 import stringWidth from "string-width";
 import { oneLine, wrap } from "./columns";
 import { COLOURS, markedTitle, type Arrow, type Box, type Drawing } from "./drawing";
@@ -16,7 +16,7 @@ export function drawSvg({ title, boxes, arrows }: Drawing): string {
   graph.setGraph({ nodesep: 28, ranksep: 36, marginx: 16, marginy: 16 });
   // The layout keeps nodes in plain objects, so users' names are kept out of their keys.
   const names = new Map(boxes.map(({ id }, index) => [id, `n${index}`]));
-  const edgeOf = ({ from, to }: Arrow, index: number) => ({
+  const edgeOf = ({ from, to }: Arrow, index: number): Edge => ({
     v: `${names.get(from)}`,
     w: `${names.get(to)}`,
     name: `e${index}`,
