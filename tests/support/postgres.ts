@@ -1,7 +1,6 @@
-import { chmodSync, chownSync, cpSync, realpathSync, writeFileSync } from "node:fs";
+import { chownSync, realpathSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { Client } from "pg";
-import { cacheFolder } from "../../provider/folders";
 import { outputOf, startServer, temporaryFolder } from "./processes";
 import { program } from "./programs";
 import { freePort } from "./wait";
@@ -19,21 +18,13 @@ export interface Postgres {
 /** A real PostgreSQL that asks its one user for a password. It starts with the database `postgres`. */
 export async function startPostgres(user: string, password: string): Promise<Postgres> {
   const folder = temporaryFolder("postgres");
-  let programs = path.dirname(realpathSync(await program("initdb", "postgresql")));
-  let owner: { uid: number; gid: number } | undefined;
   const passwordFile = path.join(folder, "password");
   writeFileSync(passwordFile, password);
 
   // PostgreSQL refuses to run as root, and another user cannot enter root's cache.
-  if (process.getuid?.() === 0) {
-    owner = { uid: NOBODY, gid: NOBODY };
-    chownSync(folder, NOBODY, NOBODY);
-    chmodSync(passwordFile, 0o644);
-    if (programs.startsWith(cacheFolder())) {
-      cpSync(path.dirname(programs), path.join(folder, "programs"), { recursive: true, verbatimSymlinks: true });
-      programs = path.join(folder, "programs", "bin");
-    }
-  }
+  const owner = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined;
+  const programs = path.dirname(realpathSync(await program("initdb", "postgresql", owner && folder)));
+  if (owner) for (const file of [folder, passwordFile]) chownSync(file, owner.uid, owner.gid);
 
   const data = path.join(folder, "data");
   const access = ["--username", user, "--pwfile", passwordFile, "--auth=scram-sha-256"];

@@ -6,22 +6,19 @@ import { findOnPath } from "../../tools/commands.mjs";
 import { outputOf } from "./processes";
 
 /** The path of a program: the one on PATH, else from conda-forge. `condaPackage` may pin a version, as `etcd=3.6`. */
-export async function program(name: string, condaPackage: string): Promise<string> {
+export async function program(name: string, condaPackage: string, under = cacheFolder("programs")): Promise<string> {
   const onPath = findOnPath(name);
   if (onPath) return onPath;
 
-  const prefix = await installedOnce(
-    cacheFolder("programs", condaPackage.replace(/[^\w.-]+/g, "-")),
-    async (folder) => {
-      if (!findOnPath("micromamba")) {
-        throw new Error(
-          `The tests need '${name}'. Put it on PATH, or install micromamba so that they can get '${condaPackage}' from conda-forge.`,
-        );
-      }
-      const channel = ["--override-channels", "--channel", "conda-forge"];
-      await outputOf("micromamba", ["create", "--yes", "--quiet", "--prefix", folder, ...channel, condaPackage]);
-    },
-  );
+  const prefix = await installedOnce(path.join(under, condaPackage.replace(/[^\w.-]+/g, "-")), async (folder) => {
+    if (!findOnPath("micromamba")) {
+      throw new Error(
+        `The tests need '${name}'. Put it on PATH, or install micromamba so that they can get '${condaPackage}' from conda-forge.`,
+      );
+    }
+    const channel = ["--override-channels", "--channel", "conda-forge"];
+    await outputOf("micromamba", ["create", "--yes", "--quiet", "--prefix", folder, ...channel, condaPackage]);
+  });
   const file = ["bin", "sbin"].map((folder) => path.join(prefix, folder, name)).find(existsSync);
   if (!file) throw new Error(`The conda-forge package '${condaPackage}' has no program '${name}'.`);
   return file;
