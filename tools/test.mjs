@@ -1,17 +1,48 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import path from "node:path";
+import { createInterface } from "node:readline";
 import { root } from "./commands.mjs";
 import { setUp } from "./set-up.mjs";
 
 await setUp();
 
 const given = process.argv.slice(2);
-const namesFiles = given.some((argument) => argument.includes("tests/"));
-const suites = namesFiles ? [] : ["unit", "planner", "cluster"].map((suite) => `tests/${suite}/**/*.test.ts`);
-const mocha = spawn(
-  process.execPath,
-  ["node_modules/mocha/bin/mocha.js", "--reporter", "tools/reporter.cjs", "--fail-zero", ...suites, ...given],
-  { cwd: root, stdio: "inherit" },
-);
-// Mocha stops its servers when it is told to end, so it has to hear of it.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => mocha.kill(signal));
-mocha.on("exit", (status) => process.exit(status ?? 1));
+const total = { passed: 0, failed: 0 };
+for (const files of given.some((argument) => argument.includes("tests/")) ? [[]] : batches()) await runMocha(files);
+console.log(`${total.passed} passed, ${total.failed} failed`);
+process.exit(total.failed === 0 && total.passed > 0 ? 0 : 1);
+
+/** The tests of a file share their servers. A process for each frees their memory, and keeps a failure to itself. */
+function batches() {
+  const clusterTests = readdirSync(path.join(root, "tests", "cluster"), { recursive: true })
+    .filter((name) => name.endsWith(".test.ts"))
+    .sort();
+  return [
+    ["tests/unit/**/*.test.ts", "tests/planner/**/*.test.ts"],
+    ...clusterTests.map((name) => [path.join("tests", "cluster", name)]),
+  ];
+}
+
+async function runMocha(files) {
+  const options = ["node_modules/mocha/bin/mocha.js", "--reporter", "spec", "--forbid-pending", "--forbid-only"];
+  const mocha = spawn(process.execPath, [...options, ...files, ...given], {
+    cwd: root,
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  // Mocha stops its servers when it is told to end, so it has to hear of it.
+  const end = (signal) => mocha.on("close", () => process.exit(1)).kill(signal);
+  process.once("SIGINT", end).once("SIGTERM", end);
+
+  const counts = { passing: 0, failing: 0 };
+  createInterface(mocha.stdout).on("line", (line) => {
+    console.log(line);
+    const [, count, outcome] = /^ {2}(\d+) (passing|failing)/.exec(line) ?? [];
+    if (outcome !== undefined) counts[outcome] = Number(count);
+  });
+  const [status] = await once(mocha, "close");
+  process.off("SIGINT", end).off("SIGTERM", end);
+  total.passed += counts.passing;
+  total.failed += status === 0 ? 0 : Math.max(1, counts.failing);
+}

@@ -1,4 +1,5 @@
-// Each fault hits two stacks at once on one real cluster: files to files, and Kafka to Paimon.
+// Two stacks share one real cluster: files to files, and Kafka to Paimon. Submitting Paimon's jars is slow, so that
+// stack meets every fault only with FLINKSQL_FAULTS=all.
 import assert from "node:assert/strict";
 import path from "node:path";
 import { assertEachOnce, FilePipeline, numbering } from "../../support/file-pipeline";
@@ -121,10 +122,14 @@ describe("faults in a rollout", function () {
   let cluster: Standalone;
   let kafka: KafkaBroker;
   let subjects: Subject[] = [];
-  const onBoth = async (scenario: (subject: Subject) => Promise<unknown>) => {
-    const failure = (await Promise.allSettled(subjects.map(scenario))).find(({ status }) => status === "rejected");
-    if (failure) throw (failure as PromiseRejectedResult).reason;
-  };
+  const alsoOnPaimon = /first job|first checkpoint|function throws|two deploys/;
+  const fault = (title: string, scenario: (subject: Subject, all: Subject[]) => Promise<unknown>) =>
+    it(title, async () => {
+      const chosen =
+        process.env.FLINKSQL_FAULTS === "all" || alsoOnPaimon.test(title) ? subjects : subjects.slice(0, 1);
+      const outcomes = await Promise.allSettled(chosen.map((subject) => scenario(subject, chosen)));
+      for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    });
 
   before(async () => {
     [cluster, kafka] = await Promise.all([sharedSession(), startKafka()]);
@@ -159,103 +164,94 @@ describe("faults in a rollout", function () {
     })(),
   };
   for (const [moment, isTheMoment] of Object.entries(kills)) {
-    it(`a kill ${moment}`, () =>
-      onBoth(async (subject) => {
-        await subject.edit();
-        await subject.killUp(isTheMoment);
-        await subject.recovers();
-      }));
+    fault(`a kill ${moment}`, async (subject) => {
+      await subject.edit();
+      await subject.killUp(isTheMoment);
+      await subject.recovers();
+    });
   }
 
-  it("the replies to the stop and the submission are lost", () =>
-    onBoth(async (subject) => {
-      const toLose = new Set([isStop, isStart]);
-      subject.proxy.interfere = async (exchange) => {
-        if (![...toLose].some((matches) => matches(exchange) && toLose.delete(matches))) return "answer";
-        await exchange.forward();
-        return "cut";
-      };
-      await subject.edit();
-      await subject.recovers();
-      assert.equal(toLose.size, 0);
-    }));
+  fault("the replies to the stop and the submission are lost", async (subject) => {
+    const toLose = new Set([isStop, isStart]);
+    subject.proxy.interfere = async (exchange) => {
+      if (![...toLose].some((matches) => matches(exchange) && toLose.delete(matches))) return "answer";
+      await exchange.forward();
+      return "cut";
+    };
+    await subject.edit();
+    await subject.recovers();
+    assert.equal(toLose.size, 0);
+  });
 
-  it("the savepoint fails", () =>
-    onBoth(async (subject) => {
-      const before = await subject.theJob();
-      const config = {
-        "execution.checkpointing.savepoint-dir": `file://${subject.stack.folder}/jobs.json/below-a-file`,
-      };
-      assert.match(
-        failed(await (await subject.edit({ config })).up()).output,
-        /The savepoint failed: .*was not stopped/s,
-      );
-      assert.equal(await subject.theJob(), before);
-      await subject.isWhole();
-    }));
+  fault("the savepoint fails", async (subject) => {
+    const before = await subject.theJob();
+    const config = {
+      "execution.checkpointing.savepoint-dir": `file://${subject.stack.folder}/jobs.json/below-a-file`,
+    };
+    assert.match(
+      failed(await (await subject.edit({ config })).up()).output,
+      /The savepoint failed: .*was not stopped/s,
+    );
+    assert.equal(await subject.theJob(), before);
+    await subject.isWhole();
+  });
 
-  it("a function throws as its task starts", () =>
-    onBoth(async (subject) => {
-      const { output } = failed(await (await subject.edit({ broken: true })).up());
-      assert.match(
-        output,
-        /The new job failed: java.lang.IllegalStateException: the breaker is open.*previous release runs again/s,
-      );
-      await subject.isWhole();
-    }));
+  fault("a function throws as its task starts", async (subject) => {
+    const { output } = failed(await (await subject.edit({ broken: true })).up());
+    assert.match(
+      output,
+      /The new job failed: java.lang.IllegalStateException: the breaker is open.*previous release runs again/s,
+    );
+    await subject.isWhole();
+  });
 
-  it("a kill in the rollback, after which the edit is mended", () =>
-    onBoth(async (subject) => {
-      let starts = 0;
-      await subject.edit({ broken: true, config: { "restart-strategy.type": "none" } });
-      await subject.killUp((exchange) => isStart(exchange) && ++starts === 2);
-      await subject.edit();
-      await subject.recovers();
-    }));
+  fault("a kill in the rollback, after which the edit is mended", async (subject) => {
+    let starts = 0;
+    await subject.edit({ broken: true, config: { "restart-strategy.type": "none" } });
+    await subject.killUp((exchange) => isStart(exchange) && ++starts === 2);
+    await subject.edit();
+    await subject.recovers();
+  });
 
   const tooLarge = {
     resources: { operators: [{ uid: "1_source", resource: { cpu: SESSION_SLOTS + 1, heap: "64 MB" } }] },
   };
 
-  it("there are too few slots", () =>
-    onBoth(async (subject) => {
-      const before = await subject.theJob();
-      assert.match(
-        failed(await (await subject.edit(tooLarge)).up()).output,
-        /does not fit .*: it needs 1 slots? of 13 CPU/,
-      );
-      assert.equal(await subject.theJob(), before);
-    }));
-
-  it("there are too few slots, and that shows only at the deadline", () =>
-    onBoth(async (subject) => {
-      await subject.edit({ ...tooLarge, session: { capacityCheck: false }, deadlineSeconds: 5 });
-      assert.match(failed(await subject.stack.up()).output, /The new job failed: .*previous release runs again/s);
-      await subject.isWhole();
-    }));
-
-  it("the JobManager restarts between two deploys, and forgets its jobs", async () => {
-    await cluster.restartJobManager();
-    await onBoth(async (subject) => {
-      await subject.edit();
-      await subject.recovers();
-    });
+  fault("there are too few slots", async (subject) => {
+    const before = await subject.theJob();
+    assert.match(
+      failed(await (await subject.edit(tooLarge)).up()).output,
+      /does not fit .*: it needs 1 slots? of 13 CPU/,
+    );
+    assert.equal(await subject.theJob(), before);
   });
 
-  it("the JobManager restarts between the stop and the submission", async () => {
-    let waiting = 0;
-    let restart: Promise<void> | undefined;
-    await onBoth(async (subject) => {
-      subject.proxy.interfere = async (exchange) => {
-        if (!isStart(exchange)) return "answer";
-        subject.proxy.interfere = noInterference;
-        waiting++;
-        await eventually("both stacks to have stopped their jobs", () => waiting === subjects.length);
-        await (restart ??= cluster.restartJobManager());
-        return "cut";
-      };
-      await subject.edit();
-      await subject.recovers();
-    });
+  fault("there are too few slots, and that shows only at the deadline", async (subject) => {
+    await subject.edit({ ...tooLarge, session: { capacityCheck: false }, deadlineSeconds: 5 });
+    assert.match(failed(await subject.stack.up()).output, /The new job failed: .*previous release runs again/s);
+    await subject.isWhole();
+  });
+
+  let forgetting: Promise<void> | undefined;
+  fault("the JobManager restarts between two deploys, and forgets its jobs", async (subject) => {
+    await (forgetting ??= cluster.restartJobManager());
+    await subject.edit();
+    await subject.recovers();
+  });
+
+  const stopped = new Set<Subject>();
+  let restart: Promise<void> | undefined;
+  fault("the JobManager restarts between the stop and the submission", async (subject, all) => {
+    subject.proxy.interfere = async (exchange) => {
+      if (!isStart(exchange)) return "answer";
+      subject.proxy.interfere = noInterference;
+      stopped.add(subject);
+      await eventually("every stack to have stopped its job", () => stopped.size === all.length);
+      await (restart ??= cluster.restartJobManager());
+      return "cut";
+    };
+    await subject.edit();
+    await subject.recovers();
+    assert(stopped.has(subject));
   });
 });
