@@ -2,7 +2,7 @@ import pRetry from "p-retry";
 import { UserError } from "../errors";
 import { tell } from "../progress";
 import { Unreachable } from "../targets/rest-client";
-import { SavepointFailed, type Launch, type Run } from "../targets/target";
+import { SavepointFailed, type Launch, type Observation, type Run } from "../targets/target";
 import { awaitHealth } from "./health";
 import type { EventDetails, Journal, JournalEntry } from "./journal";
 import { hasCommitted, inspect, isLive, observe, type Standing, type Surroundings } from "./standing";
@@ -86,12 +86,14 @@ export class Steps {
 
   /** Takes back a run that has not proved itself, unless it has committed: then it holds the job's state. */
   async withdraw(attempt: RunRecord, reason: string): Promise<"withdrawn" | "committed"> {
-    const committed = async (): Promise<boolean> =>
-      hasCommitted(attempt, await this.patiently(() => observe(attempt, this.place)), this.place);
-    if (!(await committed())) {
+    const look = (): Promise<Observation> => this.patiently(() => observe(attempt, this.place));
+    const seen = await look();
+    if (!(await hasCommitted(attempt, seen, this.place))) {
+      const target = await this.place.targetOf(attempt);
+      if (seen.status === "absent") await this.patiently(async () => target.forestall?.(this.runOf(attempt)));
       await this.cancel(attempt);
       // A checkpoint can complete while the cancellation is on its way.
-      if (!(await committed())) {
+      if (!(await hasCommitted(attempt, await look(), this.place))) {
         await this.record("failed", { attempt: undefined }, { ...about(attempt), message: reason });
         return "withdrawn";
       }

@@ -93,6 +93,8 @@ export interface Target {
   savepoint(run: Run, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string>;
   /** Ends the run without a savepoint, keeps its retained checkpoints, and returns when it has ended. */
   cancel(run: Run): Promise<void>;
+  /** Where a submission can outlast the deploy that sent it: makes sure that an absent run cannot start later. */
+  forestall?(run: Run): Promise<void>;
   /** Frees what an ended run still holds, such as its cluster. Never removes state. */
   release(run: Run): Promise<void>;
 }

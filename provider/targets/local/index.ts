@@ -69,6 +69,10 @@ export class LocalTarget implements Target {
     await (await this.running())?.cancel(run);
   }
 
+  async forestall(run: Run): Promise<void> {
+    await (await this.running())?.forestall(run);
+  }
+
   async release(run: Run): Promise<void> {
     this.inUse.add(run.jobKey);
     await (await this.running())?.release(run);

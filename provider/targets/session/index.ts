@@ -7,7 +7,7 @@ import { Refusal, RestClient, trusting, type Endpoint } from "../rest-client";
 import type { ClusterFacts, Launch, Observation, Run, Target } from "../target";
 import { shortfall, taskManagerSchema } from "./capacity";
 import type { SessionSettings } from "./settings";
-import { MANIFEST_URI, removeUploads, upload } from "./uploads";
+import { MANIFEST_URI, removeUploads, upload, uploadBootstrap } from "./uploads";
 
 export function sessionEndpoint({ url, headers, certificateAuthority }: SessionSettings): Endpoint {
   const { origin, pathname } = new URL(url);
@@ -61,9 +61,12 @@ export class SessionTarget implements Target {
     this.refuseCopies(launch, staying);
     await this.checkCapacity(launch, staying);
     // Not /plan: that swaps the JobManager's standard output while it runs, and concurrent calls never swap it back.
-    await this.runJar({ ...launch, arguments: [...launch.arguments, "--dry-run"] }, restoreFrom).catch((error) => {
-      if (!(error instanceof Refusal && error.trace.includes("No jobs included in application"))) throw error;
-    });
+    const trial = runRequest({ ...launch, arguments: [...launch.arguments, "--dry-run"] }, restoreFrom);
+    await this.client
+      .change("POST", `/jars/${await upload(this.client, launch)}/run`, trial, z.unknown())
+      .catch((error) => {
+        if (!(error instanceof Refusal && error.trace.includes("No jobs included in application"))) throw error;
+      });
   }
 
   async start(launch: Launch, restoreFrom: string | undefined): Promise<void> {
@@ -71,10 +74,7 @@ export class SessionTarget implements Target {
     if (live.includes(launch.jobId)) return;
     this.refuseCopies(launch, live);
     this.lastStarted.set(launch.jobKey, launch);
-    await this.runJar(launch, restoreFrom, launch.jobId).catch(async (error) => {
-      // After a lost reply, the repeated request is refused for its id.
-      if (!(error instanceof Refusal) || (await this.rest.state(launch.jobId)) === undefined) throw error;
-    });
+    await this.submit(await upload(this.client, launch), { ...runRequest(launch, restoreFrom), jobId: launch.jobId });
   }
 
   requestCheckpoint({ jobId }: Run): Promise<void> {
@@ -89,6 +89,23 @@ export class SessionTarget implements Target {
     return this.rest.cancel(jobId);
   }
 
+  /**
+   * A JobManager shows no trace of a submission while it plans it and stores its jars, and goes on when the sender
+   * is gone. It does take each id only once, so a job that fails as it is set up closes the way.
+   */
+  async forestall({ jobKey, jobId }: Run): Promise<void> {
+    const request = {
+      jobId,
+      programArgsList: [
+        "--script",
+        "CREATE TABLE nowhere (n INT) WITH ('connector' = 'blackhole'); INSERT INTO nowhere VALUES (1)",
+      ],
+      savepointPath: "file:///flinksql/this-id-is-retired-on-purpose",
+      flinkConfiguration: { "pipeline.name": `${jobKey} (withdrawn)`, "execution.runtime-mode": "STREAMING" },
+    };
+    await this.submit(await uploadBootstrap(this.client, jobKey), request);
+  }
+
   async release({ jobKey, jobId }: Run): Promise<void> {
     const successor = this.lastStarted.get(jobKey);
     const goesOn = successor !== undefined && successor.jobId !== jobId;
@@ -99,17 +116,12 @@ export class SessionTarget implements Target {
     return (await this.rest.liveJobs()).length === 0;
   }
 
-  private async runJar(launch: Launch, restoreFrom: string | undefined, jobId?: string): Promise<void> {
-    const secrets = Object.entries(launch.secrets).map(([name, value]) => [`flinksql.secret.${name}`, value] as const);
-    const request = {
-      jobId,
-      programArgsList: ["--deployment", MANIFEST_URI, ...launch.arguments],
-      savepointPath: restoreFrom,
-      // Under CLAIM, which a cluster may have as its default, Flink deletes the savepoint that a rollback needs.
-      claimMode: "NO_CLAIM",
-      flinkConfiguration: Object.fromEntries(secrets),
-    };
-    await this.client.change("POST", `/jars/${await upload(this.client, launch)}/run`, request, z.unknown());
+  /** Returns once Flink knows the job id, whichever request brought it and whatever became of that job. */
+  private async submit(jar: string, request: { jobId: string }): Promise<void> {
+    await this.client.change("POST", `/jars/${jar}/run`, request, z.unknown()).catch(async (error) => {
+      // After a lost reply, the repeated request is refused for its id.
+      if (!(error instanceof Refusal) || (await this.rest.state(request.jobId)) === undefined) throw error;
+    });
   }
 
   private refuseCopies({ jobKey }: Launch, liveJobs: string[]): void {
@@ -133,6 +145,17 @@ export class SessionTarget implements Target {
       throw new UserError(`The job does not fit on ${this.location}: ${reason}. Add TaskManagers, or ask for less.`);
     }
   }
+}
+
+function runRequest(launch: Launch, restoreFrom: string | undefined): object {
+  const secrets = Object.entries(launch.secrets).map(([name, value]) => [`flinksql.secret.${name}`, value] as const);
+  return {
+    programArgsList: ["--deployment", MANIFEST_URI, ...launch.arguments],
+    savepointPath: restoreFrom,
+    // Under CLAIM, which a cluster may have as its default, Flink deletes the savepoint that a rollback needs.
+    claimMode: "NO_CLAIM",
+    flinkConfiguration: Object.fromEntries(secrets),
+  };
 }
 
 function hasFixedSize(config: Record<string, string>): boolean {

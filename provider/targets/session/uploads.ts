@@ -1,6 +1,8 @@
+import fs from "node:fs/promises";
 import { z } from "zod";
 import { digestOfValue } from "../../digest";
 import { UserError } from "../../errors";
+import { bootstrapJar } from "../../planner/flink";
 import { markOf } from "../job-id";
 import type { RestClient } from "../rest-client";
 import type { Launch } from "../target";
@@ -13,14 +15,22 @@ export const MANIFEST_URI = `classpath:${MANIFEST}`;
 const listingSchema = z.object({ files: z.array(z.object({ id: z.string(), name: z.string() })) });
 
 /** Puts a launch on the cluster as one jar, unless it is there, and gives the jar's id. */
-export async function upload(client: RestClient, launch: Launch): Promise<string> {
-  const name = uploadName(launch);
+export function upload(client: RestClient, launch: Launch): Promise<string> {
+  return uploadOnce(client, uploadName(launch), () => assemble(launch));
+}
+
+/** The bare jar, which goes with the job's other uploads. */
+export function uploadBootstrap(client: RestClient, jobKey: string): Promise<string> {
+  return uploadOnce(client, `${prefixOf(jobKey)}bootstrap.jar`, () => fs.readFile(bootstrapJar()));
+}
+
+async function uploadOnce(client: RestClient, name: string, read: () => Promise<Buffer<ArrayBuffer>>): Promise<string> {
   const find = async (): Promise<string | undefined> => (await list(client)).find((file) => file.name === name)?.id;
   const known = await find();
   if (known !== undefined) return known;
 
   const form = new FormData();
-  form.append("jarfile", new Blob([await assemble(launch)], { type: "application/x-java-archive" }), name);
+  form.append("jarfile", new Blob([await read()], { type: "application/x-java-archive" }), name);
   await client.change("POST", "/jars/upload", form, z.unknown());
   const id = await find();
   if (id === undefined) throw new UserError(`Flink at ${client.endpoint.name} lost the jar that it was just sent.`);

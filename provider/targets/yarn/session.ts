@@ -54,6 +54,11 @@ export class YarnSessionTarget implements Target {
     if (application !== undefined) await this.targetAt(application).cancel(run);
   }
 
+  async forestall(run: Run): Promise<void> {
+    const application = await this.find();
+    if (application !== undefined) await this.targetAt(application).forestall(run);
+  }
+
   async release(run: Run): Promise<void> {
     const application = await this.find();
     if (application !== undefined) await this.targetAt(application).release(run);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { rmSync, writeFileSync } from "node:fs";
+import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { FilePipeline, numbering } from "../../support/file-pipeline";
 import { passesHeader, passesJar } from "../../support/functions";
@@ -24,6 +24,12 @@ describe("one job's life on a session cluster", function () {
   const declare = (change: object = {}) => stack.declare({ [name]: (job = { ...job, ...change }) });
   const deploy = async (change: object = {}) => succeeded(await declare(change).up()).output;
   const outputs = async () => (await stack.outputs())[name];
+  const store = () => path.join(stack.env.FLINKSQL_DATA_DIR, "store");
+  const loseStore = () => {
+    const elsewhere = path.join(temporaryFolder("lost"), "store");
+    if (existsSync(store())) renameSync(store(), elsewhere);
+    return elsewhere;
+  };
   const theJob = async () => {
     const live = await liveJobs(url, jobKey);
     assert.equal(live.length, 1);
@@ -123,24 +129,23 @@ describe("one job's life on a session cluster", function () {
   });
 
   it("goes on from the stack's state on a machine without the store's folder, and can still roll back", async () => {
-    stack.env.FLINKSQL_DATA_DIR = temporaryFolder("runner");
+    loseStore();
     succeeded(await declare().up("--expect-no-changes"));
     const broken = passesHeader(pipeline.folder) + pipeline.sql(numbering("Passes(id)"));
     const { output } = failed(await stack.declare({ [name]: { ...job, sql: broken } }).up());
     assert.match(output, /the breaker is open.*previous release runs again/s);
 
-    stack.env.FLINKSQL_DATA_DIR = temporaryFolder("runner");
+    loseStore();
     assert.match(await deploy({ sql: edited(4) }), /kept: OverAggregate.*going on from the stack's state/s);
     await pipeline.goesOn();
   });
 
   it("is no first deploy on such a machine when the cluster does not confirm it", async () => {
-    const home = stack.env.FLINKSQL_DATA_DIR;
     await cancelJobs(url, jobKey);
-    stack.env.FLINKSQL_DATA_DIR = temporaryFolder("runner");
+    const lost = loseStore();
     assert.match(failed(await declare({ sql: edited(5) }).up()).output, /has no current journal/);
     assert.deepEqual(await liveJobs(url, jobKey), []);
-    stack.env.FLINKSQL_DATA_DIR = home;
+    renameSync(lost, store());
   });
 
   it("takes its journal along to another store", async () => {

@@ -76,6 +76,16 @@ describe("the session target, behind TLS and a token", () => {
   it("names the credentials when they are refused", () =>
     assert.rejects(describing({ ...session, headers: { Authorization: "Bearer wrong" } }), /HTTP 401.*credentials/));
 
+  it("keeps a submission that arrives late from starting", async () => {
+    const place = await placeOn({ session }, SESSION_VERSION);
+    const late = await launchFor("late", { sql: new FilePipeline().sql() }, place);
+    await place.target.forestall!(late);
+    await place.target.start(late, undefined);
+    const seen = await place.target.observe(late);
+    assert(seen.status === "failed" && seen.completedSnapshots === 0, JSON.stringify(seen));
+    await place.target.release(late);
+  });
+
   it("refuses a second copy of a job whatever the journal says, and removes its uploads with it", async () => {
     const place = await placeOn({ session }, SESSION_VERSION);
     const launch = await launchFor("copied", { sql: new FilePipeline().sql() }, place);
