@@ -32,7 +32,14 @@ public final class NegotiateToken {
         args.length == 1
             ? Map.of("doNotPrompt", "true", "useTicketCache", "true")
             : Map.of(
-                "doNotPrompt", "true", "useKeyTab", "true", "principal", args[1], "keyTab", args[2]);
+                "doNotPrompt",
+                "true",
+                "useKeyTab",
+                "true",
+                "principal",
+                args[1],
+                "keyTab",
+                args[2]);
     try {
       PrivilegedExceptionAction<byte[]> token = () -> tokenFor(args[0]);
       System.out.println(Base64.getEncoder().encodeToString(Subject.doAs(logIn(options), token)));
