@@ -6,6 +6,7 @@ import { Refusal, RestClient, rootCause, Unreachable } from "./rest-client";
 import { SavepointFailed, type Observation } from "./target";
 
 export const ENDED = { FINISHED: "finished", CANCELED: "cancelled", FAILED: "failed" } as const;
+const TRIGGER_WAIT_MS = 3000;
 const CANCEL_TIMEOUT_MS = 4 * 60_000;
 // The job processes nothing between its savepoint and our noticing it.
 const POLL_MS = 40;
@@ -48,7 +49,9 @@ export class FlinkRest {
       this.checkpoints(jobId),
       this.client.find(`/jobs/${jobId}/exceptions?maxExceptions=1`, exceptionsSchema),
     ]);
-    await this.readTriggers(jobId);
+    // A periodic checkpoint can complete before a requested one, and the caller may then ask no more.
+    const deadline = Date.now() + (checkpoints?.counts.completed ? TRIGGER_WAIT_MS : 0);
+    while (!(await this.readTriggers(jobId)) && Date.now() < deadline) await sleep(POLL_MS);
     const failure = exceptions?.exceptionHistory.entries[0];
     const [latest] = [checkpoints?.latest.completed, checkpoints?.latest.savepoint]
       .flatMap((snapshot) => snapshot ?? [])
@@ -137,13 +140,15 @@ export class FlinkRest {
     return { ...job, state };
   }
 
-  private async readTriggers(jobId: string): Promise<void> {
+  /** Whether all are read. */
+  private async readTriggers(jobId: string): Promise<boolean> {
     const unread: string[] = [];
     for (const id of unreadTriggers.get(jobId) ?? []) {
       const result = await this.client.get(`/jobs/${jobId}/checkpoints/${id}`, operationSchema).catch(() => undefined);
       if (result?.status.id === "IN_PROGRESS") unread.push(id);
     }
     unreadTriggers.set(jobId, unread);
+    return unread.length === 0;
   }
 
   private async awaitEnd(jobId: string): Promise<void> {

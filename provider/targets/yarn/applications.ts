@@ -11,7 +11,10 @@ import { jobIdOf, LINGERS, runTag } from "./tags";
 
 /** How long YARN may take to notice that a JobManager has died. */
 const NOTICE_MS = 20_000;
-const SHUTDOWN_MS = 60_000;
+/** Flink's shutdown takes a second, or minutes if the result of some request was never read. */
+const SHUTDOWN_MS = 10_000;
+const KILL_MS = 60_000;
+const QUEUED_MS = 60_000;
 /** A JobManager that has no job after this long has been restarted after its job ended. */
 const PLANNING_MS = 10 * 60_000;
 
@@ -94,7 +97,7 @@ export class Applications {
 
   private async kill(application: Application): Promise<void> {
     await this.yarn.kill(application.id);
-    if (await this.ends(application, SHUTDOWN_MS)) return;
+    if (await this.ends(application, KILL_MS)) return;
     throw new UserError(
       `${application.id} on ${this.yarn.name} was killed and has not ended. Check the ResourceManager.`,
     );
@@ -137,7 +140,7 @@ export function withoutJob(application: Application, attemptTimes: number[]): Ob
   }
   if (restarted) return { status: "restarting", failure: `Its JobManager was lost. ${logsOf(application)}`, ...seen };
   // YARN says here why it holds an application back, such as a full queue.
-  const heldBack = application.state === "ACCEPTED" && age > SHUTDOWN_MS;
+  const heldBack = application.state === "ACCEPTED" && age > QUEUED_MS;
   return {
     status: "starting",
     failure: heldBack ? `It waits in the queue ${application.queue}: ${diagnosis(application)}` : undefined,

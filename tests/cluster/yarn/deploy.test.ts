@@ -140,7 +140,8 @@ describe("a job on YARN, through Pulumi", () => {
 
     before(async () => {
       words = new WordCount(yarn);
-      const sql = words.sql({ settings: { "high-availability.type": "NONE" } });
+      // Without a secret, since a job that has one is restarted after a killed deploy.
+      const sql = words.sql({ pattern: ".*txt", settings: { "high-availability.type": "NONE" } });
       await openStore(bucket).create("words.sql", Buffer.from(sql));
       const place = { target: { yarn: { mode: "per-job" } }, artifacts: `${bucket}/flink` };
       const files = program({ file: `${bucket}/words.sql`, dependencies: [udfs], ...place });
