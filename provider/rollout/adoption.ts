@@ -6,9 +6,11 @@ import type { Plan } from "../plan/model";
  */
 export function nodesMissingFrom(vertexDescriptions: string[], plan: Plan): string[] {
   const running = comparable(vertexDescriptions.join("\n"));
-  const withOperators = new Set(plan.operators.map(({ node }) => node));
+  const described = new Set(plan.operators.map(({ node }) => node));
+  // A connector that makes its own sink operators also describes them in its own words.
+  for (const { use, node } of plan.tables) if (use === "sink") described.delete(node);
   return plan.nodes
-    .filter(({ id, description }) => withOperators.has(id) && !running.includes(comparable(description)))
+    .filter(({ id, description }) => described.has(id) && !running.includes(comparable(description)))
     .map(({ description }) => description);
 }
 

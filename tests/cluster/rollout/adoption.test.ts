@@ -55,7 +55,7 @@ describe("adopting a running job", function () {
   it("fails where the state does not map, and leaves the original running", async () => {
     // Flink's own operator ids depend on chaining, which no description shows.
     const unchained = { ...job(client), config: { "pipeline.operator-chaining.enabled": "false" } };
-    assert.match(failed(await stack.declare({ client: unchained }).up()).output, /state/);
+    assert.match(failed(await stack.declare({ client: unchained }).up()).output, /refused: .*state/s);
     assert((await liveJobs(cluster.url)).includes(client.adopt.jobId));
   });
 

@@ -30,14 +30,17 @@ describe("a secret in a password, a JDBC URL and a hint", function () {
       await eventually(`the count in ${table}`, async () => Number(await count()) === pipeline.sent);
     }
   };
-  const commandLines = () =>
-    readdirSync("/proc").map((pid) => {
-      try {
-        return readFileSync(`/proc/${pid}/cmdline`, "latin1");
-      } catch {
-        return "";
-      }
-    });
+  /** Of the processes below this one. */
+  const commandLines = (pid = String(process.pid)): string[] => {
+    try {
+      const children = readdirSync(`/proc/${pid}/task`).map((task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8"));
+      const below = children.join(" ").match(/\d+/g) ?? [];
+      return [readFileSync(`/proc/${pid}/cmdline`, "latin1"), ...below.flatMap((child) => commandLines(child))];
+    } catch {
+      // It has ended meanwhile.
+      return [];
+    }
+  };
   const filesBelow = (folder: string, name = /./) =>
     readdirSync(folder, { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile() && name.test(entry.name))
@@ -76,12 +79,12 @@ INSERT INTO by_hint /*+ OPTIONS('username' = 'etl', 'password' = '\${secret:db}'
   });
 
   it("reaches the job", async () => {
-    seen["the first preview"] = succeeded(await stack.declare({ job }).preview("--json")).output;
     const processes = new Set<string>();
     const watcher = setInterval(() => commandLines().forEach((line) => processes.add(line)), 200);
+    seen["the first preview"] = succeeded(await stack.declare({ job }).preview("--json")).output;
     seen["the first up"] = succeeded(await stack.up("--diff").finally(() => clearInterval(watcher))).output;
     seen["process arguments"] = [...processes].join("\n");
-    assert.match(seen["process arguments"], /PlannerServer/);
+    assert(seen["process arguments"].includes("PlannerServer"));
     await reachesTheDatabase();
   });
 

@@ -7,14 +7,19 @@ import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectWriter;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
@@ -57,6 +62,21 @@ public final class FlinkInternals {
   /** The method has another return type from Flink 2 on. */
   public static CatalogTable tableOf(CreateTableOperation creation) {
     return Members.call(creation, "getCatalogTable");
+  }
+
+  /**
+   * Flink 1.20 obeys a job's restart options, but its REST API and web UI show a strategy only if
+   * it is also set through classes that Flink 2 no longer has. Those cannot hold a limit on
+   * exponential attempts, so such a job stays as it is.
+   */
+  public static void showRestartStrategy(ExecutionConfig execution, Configuration options) {
+    if (EnvironmentInformation.getVersion().startsWith("1.")
+        && !options.contains(RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS)) {
+      Class<?> strategies =
+          Members.load(execution, "org.apache.flink.api.common.restartstrategy.RestartStrategies");
+      Members.<Optional<?>>call(strategies, "fromConfiguration", options)
+          .ifPresent(strategy -> Members.call(execution, "setRestartStrategy", strategy));
+    }
   }
 
   // The steps of Planner.translate, which shows none of its results on the way. Its public sibling

@@ -1,6 +1,7 @@
 package flinksql.submit;
 
 import flinksql.job.CompiledJob;
+import flinksql.reflection.FlinkInternals;
 import java.net.URL;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -35,6 +36,7 @@ public final class Submission {
     options.set(PipelineOptions.JARS, new ArrayList<>(jars));
     StreamGraph graph = job.graph().streamGraph();
     graph.setSavepointRestoreSettings(SavepointRestoreSettings.fromConfiguration(options));
+    FlinkInternals.showRestartStrategy(graph.getExecutionConfig(), options);
     boolean waits =
         "local".equals(options.get(DeploymentOptions.TARGET))
             || options.get(TableConfigOptions.TABLE_DML_SYNC);
