@@ -9,34 +9,39 @@ import { failed, succeeded } from "../../support/pulumi";
 import { cancelJobs, liveJobs, sharedSession } from "../../support/session";
 import { eventually } from "../../support/wait";
 
+const SECOND_INSERT = `
+CREATE TABLE ticks (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1');
+CREATE TABLE counted (total BIGINT) WITH ('connector' = 'blackhole');
+INSERT INTO counted SELECT COUNT(*) FROM ticks;`;
+
 describe("adopting a running job", function () {
   this.bail(true);
   let cluster: Standalone;
   let stack: JobStack;
-  let client: { pipeline: FilePipeline; adopt: { jobId: string } };
+  let client: { pipeline: FilePipeline; more: string; adopt: { jobId: string } };
   let launcher: typeof client;
 
-  async function started(script: string, options: string[]) {
+  async function started(script: string, options: string[], more = "") {
     const pipeline = new FilePipeline();
     const file = path.join(pipeline.folder, "job.sql");
-    writeFileSync(file, pipeline.sql(numbering("id > 0")));
+    writeFileSync(file, pipeline.sql(numbering("id > 0")) + more);
     const before = await liveJobs(cluster.url);
     const { output } = succeeded(await cluster.run(script, [...options, file]));
     const jobId = await eventually(`a job from:\n${output}`, async () =>
       (await liveJobs(cluster.url)).find((id) => !before.includes(id)),
     );
     await pipeline.goesOn();
-    return { pipeline, adopt: { jobId } };
+    return { pipeline, more, adopt: { jobId } };
   }
-  const job = ({ pipeline, adopt }: typeof client, filter = "id > 0") => ({
-    sql: pipeline.sql(numbering(filter)),
+  const job = ({ pipeline, more, adopt }: typeof client, filter = "id > 0") => ({
+    sql: pipeline.sql(numbering(filter)) + more,
     adopt,
   });
 
   before(async () => {
     cluster = await sharedSession();
     client = await started("sql-client.sh", ["-f"]);
-    launcher = await started("flink", ["run", "--detached", bootstrapJar(), "--script-file"]);
+    launcher = await started("flink", ["run", "--detached", bootstrapJar(), "--script-file"], SECOND_INSERT);
     const config = {
       "flinksql:target": { session: { url: cluster.url } },
       "flinksql:stateDir": `${client.pipeline.folder}/state`,
@@ -53,10 +58,9 @@ describe("adopting a running job", function () {
   });
 
   it("fails where the state does not map, and leaves the original running", async () => {
-    // Flink's own operator ids depend on chaining, which no description shows.
-    const unchained = { ...job(client), config: { "pipeline.operator-chaining.enabled": "false" } };
-    assert.match(failed(await stack.declare({ client: unchained }).up()).output, /refused: .*state/s);
-    assert((await liveJobs(cluster.url)).includes(client.adopt.jobId));
+    const { output } = failed(await stack.declare({ launcher: job({ ...launcher, more: "" }) }).up());
+    assert.match(output, /does not fit this script, so nothing was adopted/);
+    assert((await liveJobs(cluster.url)).includes(launcher.adopt.jobId));
   });
 
   it("takes over jobs of Flink's SQL client and of the launcher, whose counts go on through an upgrade", async () => {

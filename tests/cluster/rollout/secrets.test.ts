@@ -33,7 +33,9 @@ describe("a secret in a password, a JDBC URL and a hint", function () {
   /** Of the processes below this one. */
   const commandLines = (pid = String(process.pid)): string[] => {
     try {
-      const children = readdirSync(`/proc/${pid}/task`).map((task) => readFileSync(`/proc/${pid}/task/${task}/children`, "utf8"));
+      const children = readdirSync(`/proc/${pid}/task`).map((task) =>
+        readFileSync(`/proc/${pid}/task/${task}/children`, "utf8"),
+      );
       const below = children.join(" ").match(/\d+/g) ?? [];
       return [readFileSync(`/proc/${pid}/cmdline`, "latin1"), ...below.flatMap((child) => commandLines(child))];
     } catch {
