@@ -1,7 +1,6 @@
 import fs from "node:fs/promises";
 import { resolveJar } from "../../bundle/dependencies";
 import { digestOfValue } from "../../digest";
-import { UserError } from "../../errors";
 import { withBindings } from "../../plan/bindings";
 import { uidsOf, type Identity } from "../../plan/identity";
 import type { Plan } from "../../plan/model";
@@ -19,7 +18,6 @@ import type { Planned } from "./planning";
 import type { Prior } from "./prior";
 import type { Site } from "./site";
 
-const RESTORE_PATH = "execution.state-recovery.path";
 const MASKED = "******";
 
 /** A run as it would be recorded, before it has an id or a deployment. */
@@ -45,9 +43,6 @@ export function secretRevisions(job: Job, plan: Plan, prior: Prior | undefined):
 }
 
 export function outlineRun(job: Job, site: Site, { plan, release }: Planned, secrets: Record<string, number>): Outline {
-  if (RESTORE_PATH in plan.config) {
-    throw new UserError(`The job sets ${RESTORE_PATH}, which would undo every upgrade. Use restoreFrom or adopt.`);
-  }
   const candidates = {
     jobKey: job.jobKey,
     jobConfig: plan.config,
