@@ -5,18 +5,22 @@ import { CONFIGURABLE, NEVER_SECRET, parseConfigured } from "../provider/resourc
 type Properties = Record<string, unknown>;
 type Method = keyof pulumi.dynamic.ResourceProvider;
 
+interface Host {
+  providerFor(type: string): Record<Method, (...parameters: unknown[]) => Promise<never>>;
+}
+
 /**
  * Pulumi stores a provider's code in the stack's state and never refreshes it. So the stored code only calls the
  * package that is installed at the time.
  */
 export function providerStub(type: string): pulumi.dynamic.ResourceProvider {
-  const forward =
-    (method: Method) =>
-    (...parameters: unknown[]): Promise<never> =>
-      // eslint-disable-next-line -- An import would be serialised along with this function.
-      require("pulumi-flink-sql/provider")
-        .providerFor(type)
-        [method](...parameters);
+  const forward = (method: Method) => {
+    return (...parameters: unknown[]): Promise<never> => {
+      // eslint-disable-next-line @typescript-eslint/no-require-imports -- An import would be stored along with this code.
+      const installed = require("pulumi-flink-sql/provider") as Host;
+      return installed.providerFor(type)[method](...parameters);
+    };
+  };
   return {
     check: forward("check"),
     diff: forward("diff"),

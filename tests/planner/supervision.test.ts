@@ -20,19 +20,27 @@ describe("a planner that fails", () => {
     const source = `public class Bad extends org.apache.flink.table.functions.ScalarFunction {
       public Bad() throws Exception { ${statement} }
       public Integer eval(Integer n) { return n; } }`;
-    return { ...request("bad(n)", "CREATE TEMPORARY FUNCTION bad AS 'Bad';"), dependencies: [await compiledJar("bad.jar", { Bad: source })] };
+    return {
+      ...request("bad(n)", "CREATE TEMPORARY FUNCTION bad AS 'Bad';"),
+      dependencies: [await compiledJar("bad.jar", { Bad: source })],
+    };
   };
   const isReplaced = async () => assert((await openPlanner().ask("plan", request())).plan);
 
   it("by crashing gives a clear error, and is replaced", async () => {
-    await assert.rejects(openPlanner().ask("plan", await callingFunctionThat("Runtime.getRuntime().halt(7);")), /ended unexpectedly \(exit status 7\)/);
+    await assert.rejects(
+      openPlanner().ask("plan", await callingFunctionThat("Runtime.getRuntime().halt(7);")),
+      /ended unexpectedly \(exit status 7\)/,
+    );
     await isReplaced();
   });
 
   it("by hanging gives a clear error, and is replaced", async () => {
     const hanging = await callingFunctionThat("Thread.sleep(Long.MAX_VALUE);");
     process.env.FLINKSQL_PLANNER_TIMEOUT = "1";
-    const answer = openPlanner().ask("plan", hanging).finally(() => delete process.env.FLINKSQL_PLANNER_TIMEOUT);
+    const answer = openPlanner()
+      .ask("plan", hanging)
+      .finally(() => delete process.env.FLINKSQL_PLANNER_TIMEOUT);
     await assert.rejects(answer, /gave no answer in 1 s/);
     await isReplaced();
   });
@@ -61,7 +69,10 @@ describe("the plan cache", () => {
       { appliedStatements: ["1"] },
       { upgrade: true },
     ];
-    const keys = [...(await Promise.all(changes.map((change) => keyOf({ ...base, ...change })))), await keyOf(base, "2.3.0")];
+    const keys = [
+      ...(await Promise.all(changes.map((change) => keyOf({ ...base, ...change })))),
+      await keyOf(base, "2.3.0"),
+    ];
     assert.equal(new Set(keys).size, keys.length);
     assert.equal(await keyOf({ ...base, secrets: { a: "two" } }), keys[0]);
   });
@@ -71,7 +82,10 @@ describe("the plan cache", () => {
     const [expected, ...others] = await Promise.all([1, 2, 3].map(() => openPlanner().ask("plan", same)));
     assert.deepEqual(others, [expected, expected]);
     const key = await keyOf(same);
-    assert.deepEqual(readdirSync(cacheFolder("plans", key.slice(0, 2))).filter((name) => name.startsWith(key)), [key]);
+    assert.deepEqual(
+      readdirSync(cacheFolder("plans", key.slice(0, 2))).filter((name) => name.startsWith(key)),
+      [key],
+    );
 
     const file = cacheFolder("plans", key.slice(0, 2), key);
     const whole = readFileSync(file, "utf8");

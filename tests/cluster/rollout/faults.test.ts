@@ -18,7 +18,7 @@ import { eventually } from "../../support/wait";
 interface Pipeline {
   sql(query: string): string;
   dependencies: string[];
-  send(): Promise<unknown> | void;
+  send(): unknown;
   goesOn(): Promise<unknown>;
 }
 

@@ -22,7 +22,10 @@ INSERT INTO o SELECT COUNT(*) FROM s GROUP BY k`;
   beforeEach(() => told.splice(0));
 
   it("refuses Flink's own restore option, also under its older name", () =>
-    assert.rejects(check({ sql: `SET execution.savepoint.path = file:///old;\n${JOB}` }), /:1:5: invalid-option: .*restoreFrom/));
+    assert.rejects(
+      check({ sql: `SET execution.savepoint.path = file:///old;\n${JOB}` }),
+      /:1:5: invalid-option: .*restoreFrom/,
+    ));
 
   it("refuses a savepoint that the job did not write", () =>
     assert.rejects(check({ restoreFrom: "file:///savepoint-123456-abc" }), /no run of 'p\/s\/job' wrote/));
