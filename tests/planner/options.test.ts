@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import {
   answerTo,
   assertScriptFindings,
@@ -9,33 +10,7 @@ import {
 } from "../support/findings";
 
 const JOB = ORDERS_AND_SINK + COPY_ORDERS;
-const PRODUCTION_HEADER = `SET jobmanager.memory.process.size = 1g;
-SET taskmanager.memory.process.size = 2g;
-SET taskmanager.memory.preallocate = false;
-SET execution.runtime-mode = streaming;
-SET table.exec.state.ttl=10d;
-SET state.backend = rocksdb;
-SET state.backend.incremental = true;
-SET state.backend.rocksdb.ttl.compaction.filter.enabled=true;
-SET state.checkpoints.dir = file:///tmp/flink/checkpoints;
-SET execution.checkpointing.mode = EXACTLY_ONCE;
-SET execution.checkpointing.interval = 120000; -- 两分钟
-SET execution.checkpointing.timeout = 300000; -- five minutes; that's enough
-SET execution.checkpointing.min-pause = 5000;
-SET execution.checkpointing.max-concurrent-checkpoints = 1;
-SET execution.checkpointing.tolerable-failed-checkpoints = 20;
-SET execution.checkpointing.externalized-checkpoint-retention = RETAIN_ON_CANCELLATION;
-SET state.checkpoints.num-retained = 3;
-SET table.exec.sink.not-null-enforcer = drop;
-SET table.exec.source.idle-timeout = 20s;
-SET table.local-time-zone = Asia/Shanghai;
-SET restart-strategy = fixed-delay;
-SET restart-strategy.fixed-delay.attempts = 5;
-SET restart-strategy.fixed-delay.delay = 30s;
-SET table.exec.mini-batch.enabled = true;
-SET table.exec.mini-batch.allow-latency = 5s;
-SET table.exec.mini-batch.size = 5000;
-`;
+const PRODUCTION_HEADER = readFileSync(require.resolve("../support/production-header.sql"), "utf8");
 
 describe("a job's options", () => {
   for (const version of ["1.20.3", NEWEST_FLINK]) {

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import path from "node:path";
 import { productionConfig } from "../../../sdk/production-config";
 import { FilePipeline, numbering } from "../../support/file-pipeline";
 import { jobStack } from "../../support/jobs";
@@ -12,7 +11,7 @@ describe("production settings", () => {
   it("are in force, from a header as people write it and from the preset", async () => {
     const { url } = await sharedSession();
     const [header, preset] = [new FilePipeline(), new FilePipeline()];
-    const written = readFileSync(path.join(__dirname, "production-header.sql"), "utf8").replace(
+    const written = readFileSync(require.resolve("../../support/production-header.sql"), "utf8").replace(
       "/tmp/flink",
       header.folder,
     );

@@ -62,9 +62,6 @@ export class Pods {
       "$internal.application.program-args": JSON.stringify(spec.job.args.map(asMounted)),
       ...(spec.job.initialSavepointPath && { "execution.savepoint.path": spec.job.initialSavepointPath }),
       ...loopback,
-      // Each deploy starts three JVMs, which this speeds up.
-      "env.java.opts.jobmanager": "-XX:-BytecodeVerificationRemote",
-      "env.java.opts.taskmanager": "-XX:-BytecodeVerificationRemote",
       "taskmanager.rpc.port": 6122,
       "user.artifacts.base-dir": path.join(this.folder, "artifacts"),
     };
