@@ -131,8 +131,14 @@ export class FlinkRest {
    */
   private async details(jobId: string): Promise<z.infer<typeof jobSchema> | undefined> {
     const state = await this.state(jobId);
-    const job = state === undefined ? undefined : await this.client.find(`/jobs/${jobId}`, jobSchema);
-    if (job === undefined || state === undefined) return undefined;
+    if (state === undefined) return undefined;
+    const job = await this.client.find(`/jobs/${jobId}`, jobSchema).catch((error) => {
+      // Flink 1.20 cannot describe the failed job that stands for an application which never submitted one.
+      if (state !== "FAILED" || !(error instanceof Refusal && error.trace.includes("NullPointerException")))
+        throw error;
+      return { state, vertices: [], "end-time": 0, now: Infinity };
+    });
+    if (job === undefined) return undefined;
     if (!(state in ENDED)) return { ...job, state };
     const about = await this.client.get("/config", z.object({ "refresh-interval": z.number() }));
     const sinceEnd = job.state in ENDED ? job.now - job["end-time"] : 0;
