@@ -10,7 +10,10 @@ await setUp();
 
 const given = process.argv.slice(2);
 const total = { passed: 0, failed: 0 };
-for (const files of given.some((argument) => argument.includes("tests/")) ? [[]] : batches()) await runMocha(files);
+const namesFiles = given.some((argument) => argument.includes("tests/"));
+// The slowest tests would take CI past its time. `npm run test:extended` runs them.
+if (!namesFiles && !given.includes("--fgrep")) given.push("--fgrep", "[extended]", "--invert");
+for (const files of namesFiles ? [[]] : batches()) await runMocha(files);
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exit(total.failed === 0 && total.passed > 0 ? 0 : 1);
 

@@ -18,7 +18,6 @@ const programs = {
   module: `import { SqlScript } from "pulumi-flink-sql";\nexport const { outputFile } = ${job.replace("flink.", "")};`,
 };
 
-// Each choice is tried once. FLINKSQL_TEST_INSTALLS=all also crosses them.
 const cases = [
   { source: "tarball", manager: "npm", type: "commonjs" },
   { source: "git", manager: "pnpm", type: "module" },
@@ -27,8 +26,8 @@ const cases = [
 ] as const;
 
 describe("the package, installed outside the checkout", () => {
-  for (const { source, manager, type } of cases.slice(0, process.env.FLINKSQL_TEST_INSTALLS === "all" ? 4 : 2)) {
-    it(`from a ${source} with ${manager} previews and deploys a program of type ${type}`, async () => {
+  for (const [index, { source, manager, type }] of cases.entries()) {
+    it(`from a ${source} with ${manager} previews and deploys a program of type ${type}${index > 0 ? " [extended]" : ""}`, async () => {
       const folder = temporaryFolder("installed");
       const [command, ...args] = managers[manager];
       const install = (...packages: string[]) => outputOf(command!, [...args, ...packages], { cwd: folder });

@@ -78,7 +78,7 @@ describe("jobs on Kubernetes", () => {
     config: connection,
   }));
 
-  describe("through Pulumi", () => {
+  describe("through Pulumi [extended]", () => {
     const sql = `CREATE TEMPORARY FUNCTION shout AS 'Shout';${counterSql("${secret:tag}", "shout(CAST(n AS STRING))")}`;
     let stack: TestStack;
     let lastTag: string;

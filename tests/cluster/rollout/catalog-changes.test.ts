@@ -9,7 +9,7 @@ import { failed, succeeded } from "../../support/pulumi";
 import { cancelJobs, sharedSession } from "../../support/session";
 import { eventually } from "../../support/wait";
 
-describe("a script that changes a Paimon catalog", function () {
+describe("a script that changes a Paimon catalog [extended]", function () {
   this.bail(true);
   const DROP = "DROP TABLE IF EXISTS lake.`default`.copied;";
   let stack: JobStack;

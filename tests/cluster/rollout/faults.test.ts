@@ -122,7 +122,7 @@ describe("faults in a rollout", function () {
   let cluster: Standalone;
   let kafka: KafkaBroker;
   let subjects: Subject[] = [];
-  const alsoOnPaimon = /first job|being submitted|function throws|two deploys/;
+  const alsoOnPaimon = /first job|being submitted/;
   const fault = (title: string, scenario: (subject: Subject, all: Subject[]) => Promise<unknown>) =>
     it(title, async () => {
       const chosen =

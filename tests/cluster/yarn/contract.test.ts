@@ -44,7 +44,7 @@ describe("the yarn target", () => {
     await refuses(here.target.prepare(launch, {}), /needs 8192 MB, and YARN's largest container has 4096 MB/);
   });
 
-  describe("in application mode", () => {
+  describe("in application mode [extended]", () => {
     after(() => yarn.killAll());
     targetContract(() => place());
 
@@ -65,7 +65,7 @@ describe("the yarn target", () => {
     });
   });
 
-  describe("in a session", () => {
+  describe("in a session [extended]", () => {
     before(() =>
       yarn.run("yarn-session.sh", [
         "--detached",

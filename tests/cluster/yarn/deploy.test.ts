@@ -134,7 +134,7 @@ describe("a job on YARN, through Pulumi", () => {
     });
   });
 
-  describe("in per-job mode, with the ticket cache, no high availability, and its files and state on S3", () => {
+  describe("in per-job mode, with the ticket cache, no high availability, and its files and state on S3 [extended]", () => {
     let words: WordCount;
     let stack: TestStack;
 
