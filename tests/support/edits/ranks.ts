@@ -31,7 +31,7 @@ export const rankEdits: Edit[] = [
   kept("mini-batch below Top-N of sums", totals("SUM(a)"), set(miniBatch, totals("SUM(a)"))),
   lost("Top-N of sums to Top-N of counts", totals("SUM(a)"), totals("COUNT(*)"), /strategy Retract, now .*UpdateFast/),
   kept("a filter below a sorted LIMIT", limited, swap(limited, "FROM plain", "FROM plain WHERE a <> 999")),
-  lost("a higher LIMIT", limited, swap(limited, "LIMIT 3", "LIMIT 9"), /was top 3, now top 9/, { silentlyWrong: true }),
+  lost("a higher LIMIT", limited, swap(limited, "LIMIT 3", "LIMIT 9"), /was top 3, now top 9/),
   kept("another column of the first row seen", firstSeen, swap(firstSeen, "SELECT k, a", "SELECT k, b")),
   kept(
     "another column of the first rows seen",
@@ -51,7 +51,6 @@ export const rankEdits: Edit[] = [
     lastSeen,
     swap(lastSeen, "SELECT k, a", "SELECT k, b"),
     /now storing \(k, b/,
-    { silentlyWrong: true },
   ),
   kept("mini-batch for the latest row", latest, set(miniBatch, latest)),
   kept("mini-batch for the earliest row", earliest, set(miniBatch, earliest), { expectOnFlink2: "lost" }),
