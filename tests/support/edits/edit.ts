@@ -36,7 +36,9 @@ export const lost = (name: string, before: string, after: string, says: RegExp, 
 });
 
 export function expectedOn(version: string, edit: Edit): Edit["expect"] {
-  return (version.startsWith("2.") && edit.expectOnFlink2) || edit.expect;
+  // Flink 2.2 can turn a TTL on and off. Flink 2.1 brought the second operator for keeping the earliest row.
+  const since = edit.expectOnFlink2 === "kept" ? "2.2" : "2.1";
+  return (version.localeCompare(since, "en", { numeric: true }) >= 0 && edit.expectOnFlink2) || edit.expect;
 }
 
 const watching = (name: string, format: string) =>
