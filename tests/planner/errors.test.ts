@@ -1,5 +1,6 @@
 import { resolveDependencies } from "../../provider/bundle/dependencies";
-import { assertScriptFindings, COPY_ORDERS, NEWEST_FLINK, ORDERS_AND_SINK, type Expected } from "../support/findings";
+import { assertScriptFindings, COPY_ORDERS, ORDERS_AND_SINK, type Expected } from "../support/findings";
+import { NEWEST_FLINK } from "../support/versions";
 
 const sinkWith = (options: string) =>
   `CREATE TABLE t (a INT) WITH (\n${options});\nINSERT INTO t SELECT amount FROM orders;`;

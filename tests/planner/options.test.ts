@@ -1,19 +1,13 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import {
-  answerTo,
-  assertScriptFindings,
-  COPY_ORDERS,
-  NEWEST_FLINK,
-  ORDERS_AND_SINK,
-  planOf,
-} from "../support/findings";
+import { answerTo, assertScriptFindings, COPY_ORDERS, ORDERS_AND_SINK, planOf } from "../support/findings";
+import { NEWEST_FLINK, VERSIONS } from "../support/versions";
 
 const JOB = ORDERS_AND_SINK + COPY_ORDERS;
 const PRODUCTION_HEADER = readFileSync(require.resolve("../support/production-header.sql"), "utf8");
 
 describe("a job's options", () => {
-  for (const version of ["1.20.3", NEWEST_FLINK]) {
+  for (const version of VERSIONS) {
     it(`takes a production header as it stands on Flink ${version}`, async () => {
       await assertScriptFindings(
         PRODUCTION_HEADER + JOB,

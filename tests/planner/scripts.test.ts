@@ -1,12 +1,6 @@
 import assert from "node:assert/strict";
-import {
-  answerTo,
-  assertScriptFindings,
-  COPY_ORDERS,
-  NEWEST_FLINK,
-  ORDERS_AND_SINK,
-  planOf,
-} from "../support/findings";
+import { answerTo, assertScriptFindings, COPY_ORDERS, ORDERS_AND_SINK, planOf } from "../support/findings";
+import { VERSIONS } from "../support/versions";
 
 const CLEAN = `${ORDERS_AND_SINK}${COPY_ORDERS}\nINSERT INTO totals SELECT buyer, MAX(amount) FROM orders GROUP BY buyer;\n`;
 const [FIRST, SECOND] = CLEAN.trim().split("\n").slice(2);
@@ -43,7 +37,7 @@ describe("a script as people write it", () => {
     assert.match(plan.nodes.map((node) => node.description).join(), /it's; -- \/\* kept/);
   });
 
-  for (const version of ["1.20.3", NEWEST_FLINK]) {
+  for (const version of VERSIONS) {
     it(`takes USE, modules, CREATE TABLE AS and batch mode in order on Flink ${version}`, async () => {
       const plan = await planOf(
         `CREATE CATALOG c WITH ('type' = 'generic_in_memory'); USE CATALOG c; CREATE DATABASE d; USE d;

@@ -1,13 +1,7 @@
 import assert from "node:assert/strict";
 import { resolveDependencies } from "../../provider/bundle/dependencies";
-import {
-  answerTo,
-  assertScriptFindings,
-  COPY_ORDERS,
-  NEWEST_FLINK,
-  ORDERS_AND_SINK,
-  planOf,
-} from "../support/findings";
+import { answerTo, assertScriptFindings, COPY_ORDERS, ORDERS_AND_SINK, planOf } from "../support/findings";
+import { VERSIONS } from "../support/versions";
 
 const JDBC = ["maven:org.apache.flink:flink-connector-jdbc:3.3.0-1.20"];
 
@@ -75,7 +69,7 @@ describe("secrets", () => {
     assert.doesNotMatch(JSON.stringify(first), /planted/);
   });
 
-  for (const version of ["1.20.3", NEWEST_FLINK]) {
+  for (const version of VERSIONS) {
     it(`hands the value to the connector, and keeps it out of the error, on Flink ${version}`, async () => {
       const sql = ORDERS_AND_SINK + COPY_ORDERS.replace(";", " /*+ OPTIONS('number-of-rows' = '${secret:n}') */");
       assert.equal((await planOf(sql, { version, secrets: { n: "5" } })).bounded, true);

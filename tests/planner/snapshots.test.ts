@@ -2,14 +2,8 @@ import assert from "node:assert/strict";
 import { openPlanner } from "../../provider/planner";
 import type { CatalogRequest } from "../../provider/planner/protocol";
 import { compiledJar } from "../support/compiled-jar";
-import {
-  answerTo,
-  assertFindings,
-  assertScriptFindings,
-  NEWEST_FLINK,
-  planOf,
-  type Expected,
-} from "../support/findings";
+import { answerTo, assertFindings, assertScriptFindings, planOf, type Expected } from "../support/findings";
+import { VERSIONS } from "../support/versions";
 
 const ORDERS = {
   name: "orders",
@@ -73,7 +67,7 @@ async function assertChecked(text: string, expected: Expected[], extras: Partial
 }
 
 describe("a job on a catalog snapshot", () => {
-  for (const version of ["1.20.3", NEWEST_FLINK]) {
+  for (const version of VERSIONS) {
     it(`sees every field, through views on views in another database, on Flink ${version}`, async () => {
       const plan = await planOf(JOB, { catalog: fileOf(SNAPSHOT), variables, version });
       const source = plan.tables.find(({ use }) => use === "source");
@@ -221,7 +215,7 @@ describe("a snapshot made from DDL", () => {
   const snapshotOf = (text: string, version = "1.20.3") =>
     openPlanner(version).ask("snapshot", { script: { name: "job.sql", text } });
 
-  for (const version of ["1.20.3", NEWEST_FLINK]) {
+  for (const version of VERSIONS) {
     it(`keeps placeholders, and plans the job that the DDL does, on Flink ${version}`, async () => {
       const { findings, text = "" } = await snapshotOf(DDL, version);
       assert.deepEqual(findings, []);

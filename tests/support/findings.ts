@@ -3,12 +3,11 @@ import { formatFinding, isError, type Finding } from "../../provider/plan/findin
 import type { Plan } from "../../provider/plan/model";
 import { openPlanner } from "../../provider/planner";
 import type { Answer, PlanRequest } from "../../provider/planner/protocol";
+import { OLDEST_FLINK } from "./versions";
 
 export type Extras = Omit<PlanRequest, "script"> & { version?: string };
 
-export const NEWEST_FLINK = "2.3.0";
-
-export function answerTo(sql: string, { version = "1.20.3", ...extras }: Extras = {}): Promise<Answer<"plan">> {
+export function answerTo(sql: string, { version = OLDEST_FLINK, ...extras }: Extras = {}): Promise<Answer<"plan">> {
   return openPlanner(version).ask("plan", { script: { name: "job.sql", text: sql }, ...extras });
 }
 

@@ -7,12 +7,12 @@ import { openStore } from "../../../provider/stores/open";
 import { openKubernetes } from "../../../provider/targets/kubernetes";
 import { deployerPolicy, jobPolicy, type PolicyDocument } from "../../../sdk/aws/policies";
 import { counterSql, printedCounts } from "../../support/counter";
+import { shoutJar } from "../../support/functions";
 import { startKubernetes, type TestKubernetes } from "../../support/kubernetes";
 import { failed, succeeded, TestStack } from "../../support/pulumi";
 import { type S3Server, s3Server } from "../../support/s3";
 import { targetContract } from "../../support/target-contract";
 import { eventually } from "../../support/wait";
-import { shoutJar } from "../yarn/word-count";
 
 describe("jobs on Kubernetes", () => {
   let cluster: TestKubernetes;
@@ -133,7 +133,7 @@ describe("jobs on Kubernetes", () => {
     }
 
     async function newStack(name: string, tag: string): Promise<void> {
-      const files = { "shout.jar": await shoutJar() };
+      const files = { "shout.jar": readFileSync(await shoutJar()) };
       stack = await TestStack.create({ name, files, env: await limitedTo(deployerPolicy) });
       await stack.setSecret("kubeconfig", cluster.settings.kubeconfig);
       lastTag = tag;

@@ -1,13 +1,15 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { resolveMaven } from "../../../provider/bundle/maven";
 import { bootstrapJar } from "../../../provider/planner/flink";
 import { openStore, openStoreAt } from "../../../provider/stores/open";
+import { shoutJar } from "../../support/functions";
 import { outputOf } from "../../support/processes";
 import { failed, succeeded, TestStack } from "../../support/pulumi";
 import { s3Server } from "../../support/s3";
 import { eventually } from "../../support/wait";
 import { flinkOnYarn, type FlinkOnYarn } from "../../support/yarn";
-import { SECRET, shoutJar, WordCount } from "./word-count";
+import { SECRET, WordCount } from "./word-count";
 
 function program(args: object): Record<string, string> {
   const job = JSON.stringify({ secrets: { pattern: SECRET }, deadlineSeconds: 240, ...args });
@@ -30,7 +32,7 @@ describe("a job on YARN, through Pulumi", () => {
     bucket = `s3://${await s3.newBucket()}`;
     const [plugin] = await resolveMaven(["org.apache.flink:flink-s3-fs-hadoop:1.20.1"]);
     yarn = await flinkOnYarn("1.20.3", s3.flinkConfig, [plugin]);
-    await hdfs(yarn.home).create("udfs.jar", await shoutJar());
+    await hdfs(yarn.home).create("udfs.jar", readFileSync(await shoutJar()));
     udfs = `${yarn.home}/udfs.jar`;
   });
 

@@ -1,27 +1,12 @@
 import assert from "node:assert/strict";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import AdmZip from "adm-zip";
-import { flinkHome } from "../../support/flink-home";
-import { outputOf, temporaryFolder } from "../../support/processes";
+import { temporaryFolder } from "../../support/processes";
 import { eventually } from "../../support/wait";
 import type { FlinkOnYarn } from "../../support/yarn";
 
 /** Selects the input files, so a job that did not get this secret reads nothing. */
 export const SECRET = ".*(txt|planted-7f3a)";
-
-export async function shoutJar(): Promise<Buffer> {
-  const folder = temporaryFolder("udf");
-  const source = `public class Shout extends org.apache.flink.table.functions.ScalarFunction {
-    public String eval(String word) { return word.toUpperCase(); }
-  }`;
-  writeFileSync(path.join(folder, "Shout.java"), source);
-  const classPath = path.join(await flinkHome("1.20.3"), "lib", "*");
-  await outputOf("javac", ["-proc:none", "-cp", classPath, "Shout.java"], { cwd: folder });
-  const jar = new AdmZip();
-  jar.addLocalFile(path.join(folder, "Shout.class"));
-  return jar.toBuffer();
-}
 
 /** A count whose input is deleted once it is checkpointed, so that only restored state can give the right total. */
 export class WordCount {

@@ -5,7 +5,8 @@ import { resolveDependencies } from "../../../provider/bundle/dependencies";
 import type { Jar } from "../../../provider/planner/protocol";
 import { compiledJar } from "../../support/compiled-jar";
 import { temporaryFolder } from "../../support/processes";
-import { operatorWith, plansOn, TABLES, VERSIONS, WORD_COUNT } from "./plans";
+import { VERSIONS } from "../../support/versions";
+import { operatorWith, plansOn, TABLES, WORD_COUNT } from "./plans";
 
 const SUM = `${TABLES} INSERT INTO totals SELECT k, SUM(v) FROM events GROUP BY k;`;
 const BATCH = { config: { "execution.runtime-mode": "batch" } };

@@ -6,8 +6,6 @@ import type { Operator, Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
 import type { PlanRequest } from "../../../provider/planner/protocol";
 
-export { VERSIONS } from "../../support/versions";
-
 export const WORD_COUNT = readFileSync(packageFile("bootstrap/src/main/resources/example-word-count.sql"), "utf8");
 
 export const TABLES = `

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { formatFinding } from "../../../provider/plan/finding";
 import { openPlanner } from "../../../provider/planner";
-import { operatorWith, plansOn, requestFor, TABLES, VERSIONS, WORD_COUNT } from "./plans";
+import { VERSIONS } from "../../support/versions";
+import { operatorWith, plansOn, requestFor, TABLES, WORD_COUNT } from "./plans";
 
 const MB = 2 ** 20;
 const only = (...operators: object[]) => ({ resources: { version: 1, operators } });

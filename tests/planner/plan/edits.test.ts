@@ -6,7 +6,8 @@ import { identitySchema, uidsOf } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
 import { edits } from "../../support/edits";
 import { expectedOn } from "../../support/edits/edit";
-import { firstDeploy, planned, upgrade, versions } from "../../support/edits/plans";
+import { firstDeploy, planned, upgrade } from "../../support/edits/plans";
+import { VERSIONS } from "../../support/versions";
 
 const scripts = [...new Set(edits.flatMap(({ before, after }) => [before, after]))];
 
@@ -16,11 +17,11 @@ describe("state verdicts", () => {
 
   // Each version has a JVM of its own, so they plan side by side.
   before(async () => {
-    for (const version of versions) for (const script of scripts) plans.set(version + script, planned(script, version));
+    for (const version of VERSIONS) for (const script of scripts) plans.set(version + script, planned(script, version));
     await Promise.allSettled(plans.values());
   });
 
-  for (const version of versions) {
+  for (const version of VERSIONS) {
     describe(`on Flink ${version}`, () => {
       for (const edit of edits) {
         const expected = expectedOn(version, edit);

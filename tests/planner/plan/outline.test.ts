@@ -3,17 +3,18 @@ import { compareState } from "../../../provider/plan/compare";
 import { diffPlans, formatPlanDiff, outlineOf } from "../../../provider/plan/outline";
 import { formatTotals, slotsOf, totalsOf } from "../../../provider/plan/totals";
 import { job, miniBatch, set, swap, ttl } from "../../support/edits/edit";
-import { firstDeploy, planned, versions } from "../../support/edits/plans";
+import { firstDeploy, planned } from "../../support/edits/plans";
+import { OLDEST_FLINK, VERSIONS } from "../../support/versions";
 
 const sumQuery = "SL: SELECT k, SUM(a) FROM plain GROUP BY k";
 const sum = job(sumQuery);
 const sized = (script: string, operators: object[]) =>
-  planned(script, versions[0], { resources: { name: "r.json", text: JSON.stringify({ version: 1, operators }) } });
+  planned(script, OLDEST_FLINK, { resources: { name: "r.json", text: JSON.stringify({ version: 1, operators }) } });
 const diff = async (before: string, after: string) =>
   formatPlanDiff(diffPlans(await planned(before), await planned(after)));
 
 describe("the outline of a plan", () => {
-  for (const version of versions) {
+  for (const version of VERSIONS) {
     it(`reads as the SQL does on Flink ${version}`, async () => {
       const words = job(
         "SL: SELECT word, COUNT(*) FROM plain CROSS JOIN UNNEST(SPLIT(k, ' ')) AS t (word) GROUP BY word",

@@ -4,11 +4,9 @@ import { formatFinding } from "../../../provider/plan/finding";
 import type { Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
 import type { PlanRequest } from "../../../provider/planner/protocol";
-import { VERSIONS } from "../versions";
+import { OLDEST_FLINK } from "../versions";
 
-export const versions = VERSIONS;
-
-export async function planned(text: string, version = versions[0]!, request: Partial<PlanRequest> = {}): Promise<Plan> {
+export async function planned(text: string, version = OLDEST_FLINK, request: Partial<PlanRequest> = {}): Promise<Plan> {
   const { plan, findings } = await openPlanner(version).ask("plan", { script: { name: "job.sql", text }, ...request });
   assert.ok(plan, `${findings.map(formatFinding).join("\n")}\n${text}`);
   return plan;
