@@ -35,7 +35,7 @@ export function providerStub(type: string): pulumi.dynamic.ResourceProvider {
 export const givenProperties = new WeakMap<pulumi.Resource, Properties>();
 
 /** The stack's `flinksql:` configuration. */
-export function stackDefaults(): Properties {
+function stackDefaults(): Properties {
   const config = new pulumi.Config("flinksql");
   return Object.fromEntries(
     CONFIGURABLE.flatMap((key) => {

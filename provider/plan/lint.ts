@@ -26,8 +26,6 @@ const lints: Record<string, (plan: Plan, surroundings: Surroundings) => Remark[]
   "cluster-option-ignored": ignoredClusterOptions,
 };
 
-export const lintCodes = Object.keys(lints);
-
 export function lintPlan(plan: Plan, surroundings: Surroundings, levels: Levels = {}): Finding[] {
   const findings = Object.entries(lints).flatMap(([code, lint]) =>
     lint(plan, surroundings).map((remark): Finding => ({ severity: "warning", code, ...remark })),

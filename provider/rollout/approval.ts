@@ -23,7 +23,7 @@ export function tokenFor(change: unknown, risks: Risk[]): string {
   return digestOfValue([change, risks.map(({ id }) => id)]).slice(0, 16);
 }
 
-export function choicesFor(risks: Risk[]): Choice[] {
+function choicesFor(risks: Risk[]): Choice[] {
   return risks.some(({ replayOnly }) => replayOnly) ? ["replay"] : ["reset", "replay"];
 }
 

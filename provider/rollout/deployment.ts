@@ -21,12 +21,8 @@ const deploymentSchema = z.object({
 });
 export type Deployment = z.infer<typeof deploymentSchema>;
 
-export function parseDeployment(json: string, name: string): Deployment {
-  return parseStored(deploymentSchema, json, name);
-}
-
 export async function readDeployment(store: Store, ref: ArtifactRef): Promise<Deployment> {
-  return parseDeployment(String(await readArtifact(store, ref)), `${store.uri}/${artifactKey(ref)}`);
+  return parseStored(deploymentSchema, String(await readArtifact(store, ref)), `${store.uri}/${artifactKey(ref)}`);
 }
 
 export function artifactsOf({ manifest, bootstrap, dependencies }: Deployment): ArtifactRef[] {

@@ -1,7 +1,7 @@
 import { UserError } from "../errors";
 
-export const DEFAULT_LAYERS = ["ods", "dim", "dwd", "dws", "ads"];
-export const DEFAULT_NAMING = "{layer}_{business}_{suffix}.sql";
+const DEFAULT_LAYERS = ["ods", "dim", "dwd", "dws", "ads"];
+const DEFAULT_NAMING = "{layer}_{business}_{suffix}.sql";
 
 const WORD = "[\\p{L}\\p{N}]+";
 

@@ -222,12 +222,7 @@ public final class LoadedScript implements AutoCloseable {
     return Passwords.mask(options);
   }
 
-  /** For the text of a plan, which holds no secret but may show a hint's password. */
-  public String maskText(String text) {
-    return session.redaction.ofPlan(text);
-  }
-
-  /** For a message from a connector or the cluster, which has seen the secrets too. */
+  /** For a message from a connector or the cluster, which has seen the secrets. */
   public String maskMessage(String message) {
     return session.redaction.ofMessage(message);
   }
