@@ -62,11 +62,9 @@ export class SessionTarget implements Target {
     await this.checkCapacity(launch, staying);
     // Not /plan: that swaps the JobManager's standard output while it runs, and concurrent calls never swap it back.
     const trial = runRequest({ ...launch, arguments: [...launch.arguments, "--dry-run"] }, restoreFrom);
-    await this.client
-      .change("POST", `/jars/${await upload(this.client, launch)}/run`, trial, z.unknown())
-      .catch((error) => {
-        if (!(error instanceof Refusal && error.trace.includes("No jobs included in application"))) throw error;
-      });
+    await this.run(() => upload(this.client, launch), trial).catch((error) => {
+      if (!(error instanceof Refusal && error.trace.includes("No jobs included in application"))) throw error;
+    });
   }
 
   async start(launch: Launch, restoreFrom: string | undefined): Promise<void> {
@@ -74,7 +72,7 @@ export class SessionTarget implements Target {
     if (live.includes(launch.jobId)) return;
     this.refuseCopies(launch, live);
     this.lastStarted.set(launch.jobKey, launch);
-    await this.submit(await upload(this.client, launch), { ...runRequest(launch, restoreFrom), jobId: launch.jobId });
+    await this.submit(() => upload(this.client, launch), { ...runRequest(launch, restoreFrom), jobId: launch.jobId });
   }
 
   requestCheckpoint({ jobId }: Run): Promise<void> {
@@ -103,7 +101,7 @@ export class SessionTarget implements Target {
       savepointPath: "file:///flinksql/this-id-is-retired-on-purpose",
       flinkConfiguration: { "pipeline.name": `${jobKey} (withdrawn)`, "execution.runtime-mode": "STREAMING" },
     };
-    await this.submit(await uploadBootstrap(this.client, jobKey), request);
+    await this.submit(() => uploadBootstrap(this.client, jobKey), request);
   }
 
   async release({ jobKey, jobId }: Run): Promise<void> {
@@ -117,10 +115,20 @@ export class SessionTarget implements Target {
   }
 
   /** Returns once Flink knows the job id, whichever request brought it and whatever became of that job. */
-  private async submit(jar: string, request: { jobId: string }): Promise<void> {
-    await this.client.change("POST", `/jars/${jar}/run`, request, z.unknown()).catch(async (error) => {
+  private async submit(uploaded: () => Promise<string>, request: { jobId: string }): Promise<void> {
+    await this.run(uploaded, request).catch(async (error) => {
       // After a lost reply, the repeated request is refused for its id.
       if (!(error instanceof Refusal) || (await this.rest.state(request.jobId)) === undefined) throw error;
+    });
+  }
+
+  /** A JobManager that has restarted since the upload no longer has the jar. */
+  private async run(uploaded: () => Promise<string>, request: object): Promise<void> {
+    const send = async (): Promise<unknown> =>
+      this.client.change("POST", `/jars/${await uploaded()}/run`, request, z.unknown());
+    await send().catch((error) => {
+      if (!(error instanceof Refusal && /Jar file .* does not exist/.test(error.trace))) throw error;
+      return send();
     });
   }
 
