@@ -21,6 +21,13 @@ const everyVersion: Record<string, [string, ...Expected[]]> = {
     select("buyer,\n  buyer || 'x' FROM orders"),
     ["type-mismatch", "buyer || 'x'", /'amount' of totals is INT, and the query gives it STRING/],
   ],
+  "a window over a union, of which Flink would read one side": [
+    `CREATE VIEW timed AS SELECT *, PROCTIME() AS ts FROM orders;
+     CREATE VIEW windowed AS SELECT * FROM TABLE(
+       TUMBLE((SELECT * FROM timed UNION ALL SELECT * FROM timed), DESCRIPTOR(ts), INTERVAL '1' MINUTE));
+     ${select("buyer, SUM(amount) FROM windowed GROUP BY buyer, window_start, window_end")}`,
+    ["window-drops-input", "INSERT INTO totals", /Make a view/],
+  ],
   "a missing connector": [
     sourceWith("'connector' = 'kafka'"),
     ["missing-connector", "'kafka'", /no connector 'kafka'\. Add the jar/],

@@ -24,6 +24,9 @@ public final class OptimizedPlan {
   public OptimizedPlan(LoadedScript script) {
     this.script = script;
     logicalRels = FlinkInternals.toRels(planner(), script.operations());
+    for (int i = 0; i < logicalRels.size(); i++) {
+      WindowInputs.requireOneEach(logicalRels.get(i), script.writes().get(i).position());
+    }
     logicalRels.forEach(rel -> scanHints.putAll(FlinkInternals.hintsOfScans(rel)));
     List<Object> rels = FlinkInternals.optimize(planner(), logicalRels);
     execGraph = FlinkInternals.toExecGraph(planner(), rels);
