@@ -60,6 +60,8 @@ export type JobStatus =
 
 export interface PlannedOperator {
   does?: string;
+  /** The condition that its rows must meet. */
+  where?: string;
   /** Its table's options. */
   with?: string;
   /** Its inputs. */

@@ -1,4 +1,5 @@
 // Compares the state of two nodes that continue each other, leaving aside what happens to their neighbours.
+import { contrast, excerpt } from "./long-text";
 import { startOf } from "./meaning/connector";
 import { durationText, isOn } from "./meaning/options";
 import type { Facet, Filter } from "./meaning/stream";
@@ -22,8 +23,8 @@ export function changesOfMeaning(old: Side, fresh: Side): { visible: string[]; d
     .filter(({ was, now }) => !agree(was, now));
   const visible = changed.filter(({ name, was, now }) => name !== "rows" && was && now && was.text !== now.text);
   return {
-    visible: visible.map(({ was, now }) => `was ${was?.text}, now ${now?.text}`),
-    deep: changed.map(({ was, now }) => deepChange(was, now)),
+    visible: visible.map(describeChange),
+    deep: changed.map(describeChange),
   };
 }
 
@@ -31,11 +32,16 @@ function agree(was: Facet | undefined, now: Facet | undefined): boolean {
   return was?.meaning === now?.meaning || (was?.anyOf?.some((item) => now?.anyOf?.includes(item)) ?? false);
 }
 
-function deepChange(was: Term | undefined, now: Term | undefined): string {
-  if (was === undefined || now === undefined) return was ? `no longer ${was.text}` : `now ${now?.text}`;
-  if (was.text !== now.text) return `was ${was.text}, now ${now.text}`;
-  if (was.detail !== now.detail) return `was ${was.detail}, now ${now.detail}`;
-  return `what "${now.text}" stands for has changed upstream`;
+function describeChange({ was, now }: { was?: Term; now?: Term }): string {
+  if (was === undefined || now === undefined) return excerpt(was ? `no longer ${was.text}` : `now ${now?.text}`);
+  if (was.text !== now.text) return wasAndNow(was.text, now.text);
+  if (was.detail !== now.detail) return wasAndNow(was.detail, now.detail);
+  return `what "${excerpt(now.text)}" stands for has changed upstream`;
+}
+
+function wasAndNow(before: string, after: string): string {
+  const [was, now] = contrast(before, after);
+  return `was ${was}, now ${now}`;
 }
 
 /** What Flink itself could not restore, though the state would mean the same. */
@@ -104,7 +110,8 @@ export function harmfulFilterChange(old: Side, fresh: Side): string | undefined 
     side.traced.arriving.filters.some(({ meaning }) => meaning === filter.meaning);
   const relabelled = (fresh.state.pinned ?? []).filter((filter) => !isIn(old)(filter));
   if (relabelled.length === 0) return undefined;
-  return `it would give out what it has stored as if ${relabelled.map(({ text }) => text).join(" AND ")} held for all of it`;
+  const condition = excerpt(relabelled.map(({ text }) => text).join(" AND "));
+  return `it would give out what it has stored as if ${condition} held for all of it`;
 }
 
 /** Such as `was a > 0, now a > 1`. Order and repetition do not count. */
@@ -114,7 +121,7 @@ export function termsChange(before: Term[], after: Term[]): string | undefined {
   const write = (terms: Term[], form: "text" | "detail"): string =>
     [...new Set(terms.map((item) => item[form]))].join(" AND ") || "none";
   const form = write(before, "text") === write(after, "text") ? "detail" : "text";
-  return `was ${write(before, form)}, now ${write(after, form)}`;
+  return wasAndNow(write(before, form), write(after, form));
 }
 
 /** What a reviewer should know of state that is kept. */

@@ -1,4 +1,5 @@
 import type { Identity } from "./identity";
+import { cutTo } from "./long-text";
 import { isSink, trace, type Traced } from "./meaning/trace";
 import type { Operator, Plan } from "./model";
 
@@ -56,7 +57,7 @@ function nameOf(traced: Traced, operator: Operator): string {
 function titleOf(traced: Traced): string {
   const { kind, subject } = traced;
   if (subject !== undefined) {
-    return `${kind} ${subject.length > longestSubject ? `${subject.slice(0, longestSubject)}…` : subject}`;
+    return `${kind} ${cutTo(longestSubject, subject)}`;
   }
   const consumer = kind === "Calc" ? nextLandmark(traced) : undefined;
   return consumer === undefined ? kind : `Calc before ${titleOf(consumer)}`;

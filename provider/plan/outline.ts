@@ -1,7 +1,7 @@
 // A plan as a reviewer reads it: a few lines for each operator, under a label that edits do not renumber.
-import { digestOfBytes } from "../digest";
 import { compareState } from "./compare";
 import type { Identity } from "./identity";
+import { contrast, inLines } from "./long-text";
 import { optionsOf } from "./meaning/connector";
 import { durationText } from "./meaning/options";
 import { summaryOf } from "./meaning/summary";
@@ -12,6 +12,7 @@ import { formatSlotSize } from "./totals";
 /** A field is absent where it has nothing to say. */
 export type OutlineEntry = {
   does?: string;
+  where?: string;
   /** The table's options. */
   with?: string;
   from?: string;
@@ -22,9 +23,6 @@ export type OutlineEntry = {
   ttl?: string;
 };
 export type Outline = Record<string, OutlineEntry>;
-
-// Pulumi cuts a string at 150 characters.
-const longestLine = 120;
 
 export function outlineOf(plan: Plan, identity: Identity): Outline {
   const labelOf = (id: string): string => identity.operators[id]?.label ?? id;
@@ -46,9 +44,11 @@ function entryOf(traced: Traced, operator: Operator, plan: Plan, labelOf: (id: s
   const options = table && Object.keys(table.options).some(isShown) ? optionsOf(table, isShown) : undefined;
   // A source has nothing before it to chain to.
   const usualChaining = operator.inputs.length === 0 ? ["ALWAYS", "HEAD"] : ["ALWAYS"];
+  const summary = isMain ? summaryOf(traced, plan) : undefined;
   const details = {
-    does: isMain ? line(summaryOf(traced, plan)) : undefined,
-    with: isMain && options ? line(options.text, options.meaning) : undefined,
+    does: summary && inLines(summary.does),
+    where: summary?.where && inLines(summary.where),
+    with: isMain && options ? inLines(options.text) : undefined,
     from: inputs.join(", "),
     maxParallelism: operator.maxParallelism,
     chaining: usualChaining.includes(operator.chainStrategy) ? undefined : operator.chainStrategy,
@@ -57,11 +57,6 @@ function entryOf(traced: Traced, operator: Operator, plan: Plan, labelOf: (id: s
   };
   const present = Object.entries(details).filter(([, value]) => value !== undefined && value !== "");
   return { ...Object.fromEntries(present), parallelism: operator.parallelism };
-}
-
-/** A digest stands for what is cut off, so that a change there still shows. */
-function line(text: string, whole = text): string {
-  return text.length <= longestLine ? text : `${text.slice(0, longestLine)}… #${digestOfBytes(whole).slice(0, 6)}`;
 }
 
 export type Change = "added" | "removed" | "changed" | "same";
@@ -131,7 +126,10 @@ function diffOf(label: string, before: OutlineEntry | undefined, after: OutlineE
   if (after === undefined) return { label, change: "removed", before, changes: [] };
   const changes = (Object.keys({ ...after, ...before }) as (keyof OutlineEntry)[])
     .filter((field) => before[field] !== after[field])
-    .map((field) => `${field}: ${before[field] ?? "default"} => ${after[field] ?? "default"}`);
+    .map((field) => {
+      const shown = (entry: OutlineEntry): string => String(entry[field] ?? (field === "where" ? "none" : "default"));
+      return `${field}: ${contrast(shown(before), shown(after)).join(" => ")}`;
+    });
   return { label, change: changes.length > 0 ? "changed" : "same", before, after, changes };
 }
 
@@ -143,6 +141,6 @@ export function formatPlanDiff({ operators }: PlanDiff): string[] {
     if (change === "same") return [];
     const fields =
       change === "added" ? Object.entries(after ?? {}).map(([field, value]) => `${field}: ${value}`) : changes;
-    return [`${signs[change]} ${label}`, ...fields.map((field) => `    ${field}`)];
+    return [`${signs[change]} ${label}`, ...fields.map((field) => `    ${field.replaceAll("\n", "\n      ")}`)];
   });
 }

@@ -1,3 +1,4 @@
+import { contrast, excerpt } from "../plan/long-text";
 import type { OperatorDiff, PlanDiff } from "../plan/outline";
 import type { Verdict } from "../plan/verdicts";
 import type { Box, Change, Drawing } from "./drawing";
@@ -35,13 +36,15 @@ function summaryOf({ after }: OperatorDiff): string[] {
     after.slot,
     after.ttl && `ttl ${after.ttl}`,
   ];
-  return [after.does, sizing.filter(Boolean).join(", ")].filter((line): line is string => Boolean(line));
+  const lines = [after.does, after.where && `where ${after.where}`, sizing.filter(Boolean).join(", ")];
+  return lines.flatMap((line) => (line ? excerpt(line.replaceAll("\n", " ")) : []));
 }
 
 /** The arrows already show a change of inputs. */
 function changesOf({ before, after, changes }: OperatorDiff): string[] {
   return changes.flatMap((change) => {
-    if (change.startsWith("does: ")) return [`was ${before?.does}`, `now ${after?.does}`];
-    return change.startsWith("from: ") ? [] : [change];
+    if (!change.startsWith("does: ")) return change.startsWith("from: ") ? [] : [change];
+    const [was, now] = contrast(before?.does ?? "", after?.does ?? "");
+    return [`was ${was}`, `now ${now}`];
   });
 }

@@ -1,28 +1,37 @@
-// Says in a line what a node does, in the names of its own input rather than those of the sources.
+// Says what a node does, in the names of its own input rather than those of the sources.
 import type { Plan } from "../model";
 import { locationOf } from "./connector";
 import { contextOf, readNode } from "./read-node";
 import { isPlannersName, type Column, type Reading } from "./stream";
-import { listed } from "./term";
+import { listed, type Term } from "./term";
 import type { Traced } from "./trace";
 
 /** The facets that the user wrote. The others follow from them. */
 const written = /^(calls|type|window|keys|timing|order|frame|range|keeps|pattern|definitions|within|on|condition)$/;
 
-export function summaryOf(traced: Traced, plan: Plan): string {
+export function summaryOf(traced: Traced, plan: Plan): { does: string; where?: string } {
   const { node, table, output } = traced;
   if (table !== undefined && table.use !== "lookup") {
     const writable = table.columns.filter(({ expression }) => expression === undefined);
     const names = (table.use === "sink" ? writable : output.columns).map(({ name }) => name).join(", ");
     const place = locationOf(table).text.replace(` table ${table.path.join(".")}`, "");
-    return `${place}${names === "" ? "" : ` (${names})`}`;
+    return { does: `${place}${names === "" ? "" : ` (${names})`}`, where: conjunction(leftToConnector(traced)) };
   }
   const inputs = traced.inputs.map((input) => ({ ...input.output, columns: input.output.columns.map(byName) }));
   const reading = readNode(contextOf({ plan, node, table, inputs, fields: output.columns }));
   const work = reading && workOf(reading, traced);
-  if (work === undefined) return plainDescription(node.description);
-  const conditions = (reading?.applied ?? []).map(({ text }) => text).join(" AND ");
-  return conditions === "" ? work : `${work} where ${conditions}`;
+  if (work === undefined) return { does: plainDescription(node.description) };
+  return { does: work, where: conjunction(reading?.applied) };
+}
+
+/** Most connectors take a filter only as a hint, and the next operator still applies it. */
+function leftToConnector({ applied, consumers }: Traced): Term[] {
+  const repeated = consumers.flatMap((consumer) => consumer.applied.map(({ meaning }) => meaning));
+  return applied.filter(({ meaning }) => !repeated.includes(meaning));
+}
+
+function conjunction(conditions: Term[] = []): string {
+  return conditions.map(({ text }) => text).join(" AND ");
 }
 
 function byName(column: Column): Column {

@@ -1,4 +1,5 @@
 import { digestOfValue } from "../../digest";
+import { cutTo } from "../long-text";
 
 /** Something a plan computes, in a form that can be compared across plans and one that can be read. */
 export interface Term {
@@ -10,10 +11,15 @@ export interface Term {
   detail: string;
 }
 
-const longestText = 300;
+// Views on views double a text at each level, so it needs a bound.
+const longestText = 20_000;
 
 export function term(meaning: unknown, text: string, detail = text): Term {
-  return { meaning: digestOfValue(meaning ?? null), text: shortened(text), detail: shortened(detail) };
+  return {
+    meaning: digestOfValue(meaning ?? null),
+    text: cutTo(longestText, text),
+    detail: cutTo(longestText, detail),
+  };
 }
 
 /** A term whose text says all there is to it. */
@@ -37,9 +43,4 @@ export function qualified<T extends Term>(original: T, qualifier: unknown): T {
 
 export function listed(lead: string, parts: Term[]): Term {
   return composed(lead, parts, (texts) => `${lead} ${texts.length === 1 ? texts.join() : `(${texts.join(", ")})`}`);
-}
-
-/** Views on views double a text at each level, so it needs a bound. */
-function shortened(text: string): string {
-  return text.length > longestText ? `${text.slice(0, longestText)}…` : text;
 }

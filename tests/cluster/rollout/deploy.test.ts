@@ -166,7 +166,7 @@ describe("a word count on the local target, with its artifacts on S3", function 
     });
     const { output } = succeeded(await stack.preview("--diff"));
     assert.match(output, /~ parallelism: 2 => 4/);
-    assert.match(output, /~ does\s*: .* => .*'skip'/);
+    assert.match(output, /\+ where\s*: "word <> 'skip'"/);
     assert.match(output, /kept: GroupAggregate/);
     assert.doesNotMatch(output, /__provider|function|exports\.|\[\d+\]|_group-aggregate|\{\\?"/);
   });

@@ -3,7 +3,7 @@ import { compareState } from "../../../provider/plan/compare";
 import { diffPlans, formatPlanDiff, outlineOf } from "../../../provider/plan/outline";
 import { formatTotals, slotsOf, totalsOf } from "../../../provider/plan/totals";
 import { job, miniBatch, set, swap, ttl } from "../../support/edits/edit";
-import { firstDeploy, planned } from "../../support/edits/plans";
+import { firstDeploy, planned, upgrade } from "../../support/edits/plans";
 import { OLDEST_FLINK, VERSIONS } from "../../support/versions";
 
 const sumQuery = "SL: SELECT k, SUM(a) FROM plain GROUP BY k";
@@ -46,7 +46,8 @@ describe("the outline of a plan", () => {
   it("shows a new filter and nothing else", async () => {
     assert.deepEqual(await diff(sum, swap(sum, "GROUP BY", "WHERE a > 1 GROUP BY")), [
       "+ Calc before GroupAggregate by k",
-      "    does: select k, a where a > 1",
+      "    does: select k, a",
+      "    where: a > 1",
       "    from: Source plain",
       "    parallelism: 1",
       "~ GroupAggregate by k",
@@ -90,10 +91,34 @@ describe("the outline of a plan", () => {
     );
   });
 
-  it("shows a change in the part of a long line that is cut off", async () => {
-    const long = (last: number) => job(`SL: SELECT k, a FROM plain WHERE g <> '${"long ".repeat(30)}${last}'`);
-    const [, line] = await diff(long(1), long(2));
-    assert.match(line!, /^ {4}does: .*… #\w{6} => .*… #\w{6}$/);
+  describe("of a wide query", () => {
+    const wide = (edited: string) => {
+      const metrics = Array.from({ length: 40 }, (_, index) => (index === 30 ? edited : `SUM(a + ${index + 1})`));
+      return job(`SL: SELECT k, ${metrics.join(" + ")} FROM plain GROUP BY k`);
+    };
+
+    it("gives each aggregate a line, so that Pulumi marks only the edited one", async () => {
+      const [before, after] = await Promise.all(
+        ["SUM(b)", "MAX(b)"].map(async (edited) => {
+          const { plan, identity } = firstDeploy(await planned(wide(edited)));
+          return outlineOf(plan, identity)["GroupAggregate by k"]!.does!.split("\n");
+        }),
+      );
+      assert.deepEqual(
+        after!.filter((line) => !before!.includes(line)),
+        ["MAX(b),"],
+      );
+    });
+
+    it("names the edited one in the diff and in the verdict, however far along it stands", async () => {
+      const around = (call: string) => `… 28), SUM(a + 29), SUM(a + 30), ${call}, SUM(a + 32), SUM(a + 33), SUM(a …`;
+      assert.deepEqual((await diff(wide("SUM(b)"), wide("MAX(b)"))).slice(0, 2), [
+        "~ GroupAggregate by k",
+        `    does: ${around("SUM(b)")} => ${around("MAX(b)")}`,
+      ]);
+      const { verdicts } = upgrade(await planned(wide("SUM(b)")), await planned(wide("MAX(b)")));
+      assert.equal(verdicts[1]!.reason, `was ${around("SUM(b)")}, now ${around("MAX(b)")}`);
+    });
   });
 
   it("shows sizing, and adds it up", async () => {
