@@ -23,9 +23,9 @@ const everyVersion: Record<string, [string, ...Expected[]]> = {
   ],
   "a window over a union, of which Flink would read one side": [
     `CREATE VIEW timed AS SELECT *, PROCTIME() AS ts FROM orders;
-     CREATE VIEW windowed AS SELECT * FROM TABLE(
-       TUMBLE((SELECT * FROM timed UNION ALL SELECT * FROM timed), DESCRIPTOR(ts), INTERVAL '1' MINUTE));
-     ${select("buyer, SUM(amount) FROM windowed GROUP BY buyer, window_start, window_end")}`,
+     INSERT INTO totals SELECT buyer, SUM(amount) FROM TABLE(
+       TUMBLE((SELECT * FROM timed UNION ALL SELECT * FROM timed), DESCRIPTOR(ts), INTERVAL '1' MINUTE)
+     ) GROUP BY buyer, window_start, window_end;`,
     ["window-drops-input", "INSERT INTO totals", /Make a view/],
   ],
   "a missing connector": [
