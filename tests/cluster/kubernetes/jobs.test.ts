@@ -7,7 +7,7 @@ import { openStore } from "../../../provider/stores/open";
 import { openKubernetes } from "../../../provider/targets/kubernetes";
 import { deployerPolicy, jobPolicy, type PolicyDocument } from "../../../sdk/aws/policies";
 import { counterSql, printedCounts } from "../../support/counter";
-import { shoutJar } from "../../support/functions";
+import { passesHeader, passesJar, shoutJar } from "../../support/functions";
 import { startKubernetes, type TestKubernetes } from "../../support/kubernetes";
 import { failed, succeeded, TestStack } from "../../support/pulumi";
 import { type S3Server, s3Server } from "../../support/s3";
@@ -205,6 +205,17 @@ describe("jobs on Kubernetes", () => {
           /failed its trial on Kubernetes: .*Failed to pull shop\/missing:1/,
         );
         assert.deepEqual([await jobId(), (await rest("/status")).status], [before, "RUNNING"]);
+      });
+
+      it("is rolled back to Flink 1.20 with its state when it fails on Flink 2", async () => {
+        const earlier = output();
+        const broken = passesHeader(stack.folder) + sql.replace("FROM numbers", "FROM numbers WHERE Passes(n)");
+        const job = { sql: broken, dependencies: ["shout.jar", await passesJar()], flinkVersion: "2.2.0" };
+        stack.write(program(job, withoutTrial));
+        assert.match(failed(await stack.up()).output, /the breaker is open.*previous release runs again/s);
+
+        assert.equal((await rest("/../../config"))["flink-version"], "1.20.3");
+        assert.equal((await printedCounts(output(), lastTag))[0], (await printedCounts(earlier, lastTag)).at(-1)! + 1);
       });
 
       it("upgrades to Flink 2 with its state, on TaskManagers that fit its slots", async () => {

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { resolveMaven } from "../../../provider/bundle/maven";
 import { bootstrapJar } from "../../../provider/planner/flink";
 import { openStore, openStoreAt } from "../../../provider/stores/open";
-import { shoutJar } from "../../support/functions";
+import { passesHeader, passesJar, shoutJar } from "../../support/functions";
 import { outputOf } from "../../support/processes";
 import { failed, succeeded, TestStack } from "../../support/pulumi";
 import { s3Server } from "../../support/s3";
@@ -133,6 +133,44 @@ describe("a job on YARN, through Pulumi", () => {
       await eventually("the shipped files to go", async () => (assert.deepEqual(await shipped(), []), true));
       assert.match(words.logs(), /flinksql-secrets.json/);
       assert.ok(!words.logs().includes(SECRET));
+    });
+  });
+
+  describe("in application mode, when things do not run on [extended]", () => {
+    const place = (target: object = {}) => ({
+      target: { yarn: { ...yarn.settings, ...target } },
+      artifacts: { uri: `${yarn.home}/flink`, hdfs: yarn.access },
+    });
+    afterEach(() => yarn.killAll());
+
+    it("is rolled back to Flink 1.20 with its state when it fails on Flink 2", async () => {
+      const words = new WordCount(yarn);
+      const files = program({ sql: words.sql(), dependencies: [udfs], ...place() });
+      const stack = await TestStack.create({ name: "rollback", files });
+      succeeded(await stack.up());
+      await words.goesOn();
+
+      const sql =
+        passesHeader(stack.folder) + words.sql().replace("GROUP BY", "WHERE Passes(CHAR_LENGTH(word)) GROUP BY");
+      const { flinkHome } = (await flinkOnYarn("2.2.0")).settings;
+      stack.write(program({ sql, dependencies: [udfs, await passesJar()], ...place({ flinkHome }) }));
+      assert.match(failed(await stack.up()).output, /the breaker is open.*previous release runs again/s);
+      assert.equal((await (await words.running()).get("/config"))["flink-version"], "1.20.3");
+      await words.goesOn();
+    });
+
+    it("finishes a batch job, frees its cluster, and does not run it again", async () => {
+      const sql = `SET execution.runtime-mode = batch;
+        CREATE TABLE sums (total INT) WITH ('connector' = 'filesystem', 'path' = '${yarn.home}/sums', 'format' = 'csv');
+        INSERT INTO sums SELECT SUM(n) FROM (VALUES (1), (2), (4)) AS numbers (n);`;
+      const stack = await TestStack.create({ name: "batch", files: program({ sql, ...place() }) });
+      succeeded(await stack.up());
+      assert.deepEqual(await yarn.resourceManager.live(), []);
+      succeeded(await stack.up("--refresh"));
+
+      const sums = hdfs(`${yarn.home}/sums`);
+      const written = await Promise.all((await sums.list("")).map(async (name) => String(await sums.read(name))));
+      assert.deepEqual(written, ["7\n"]);
     });
   });
 
