@@ -4,7 +4,7 @@ import { startOf } from "./meaning/connector";
 import { durationText, isOn } from "./meaning/options";
 import type { Facet, Filter } from "./meaning/stream";
 import type { Term } from "./meaning/term";
-import type { Holding, Traced } from "./meaning/trace";
+import { reach, type Holding, type Traced } from "./meaning/trace";
 import type { Plan } from "./model";
 
 export interface Side {
@@ -105,13 +105,33 @@ export function harmfulFilterChange(old: Side, fresh: Side): string | undefined 
   if (unbalanced !== undefined) {
     return `the filter on its updating input ${unbalanced}, so retractions would not match the rows that it holds`;
   }
-  // A filter that stays may come to be shown or cease to be, which changes nothing that is stored.
-  const isIn = (side: Side) => (filter: Filter) =>
-    side.traced.arriving.filters.some(({ meaning }) => meaning === filter.meaning);
-  const relabelled = (fresh.state.pinned ?? []).filter((filter) => !isIn(old)(filter));
-  if (relabelled.length === 0) return undefined;
-  const condition = excerpt(relabelled.map(({ text }) => text).join(" AND "));
-  return `it would give out what it has stored as if ${condition} held for all of it`;
+  return foldedFilter(old, fresh);
+}
+
+/**
+ * The planner simplifies what follows a filter by what the filter says: after `WHERE g = 'x'` it stores no `g`, and
+ * writes 'x!' for `CONCAT(g, '!')`. Rows stored under another filter would come out as if they had met this one.
+ * A plan does not show whether a value was simplified or edited, so both count.
+ */
+function foldedFilter(old: Side, fresh: Side): string | undefined {
+  const before = new Set(old.traced.arriving.filters.map(({ meaning }) => meaning));
+  // An aggregate gives out no stored rows, so only a key that became a constant can mislead.
+  const isAggregate = "calls" in fresh.state.facets;
+  const added = fresh.traced.arriving.filters.filter(
+    ({ meaning, pins }) => !before.has(meaning) && (pins || !isAggregate),
+  );
+  if (added.length === 0) return undefined;
+
+  const calcsAfter = ({ traced }: Side): Traced[] =>
+    reach(traced, "consumers").filter(({ kind }) => /Calc$/.test(kind));
+  const workOf = ({ output, applied }: Traced): string =>
+    [...output.columns, ...applied].map(({ meaning }) => meaning).join();
+  const known = new Set(calcsAfter(old).map(workOf));
+  if (calcsAfter(fresh).every((calc) => known.has(workOf(calc)))) return undefined;
+  return (
+    `what is computed from it changes along with its filter, so what it has stored may come out as if ` +
+    `${excerpt(added.map(({ text }) => text).join(" AND "))} held for all of it. If those are two edits, deploy one at a time`
+  );
 }
 
 /** Such as `was a > 0, now a > 1`. Order and repetition do not count. */

@@ -2,7 +2,7 @@
 import type { Finding } from "./finding";
 import { labelsOf } from "./labels";
 import { isNeverNull } from "./meaning/expression";
-import { isSink, isSource, projectionOf, trace, type Traced } from "./meaning/trace";
+import { isSink, isSource, trace, type Traced } from "./meaning/trace";
 import { jobTtl, millisecondsOf } from "./meaning/options";
 import type { Plan } from "./model";
 
@@ -100,6 +100,11 @@ function droppedRows(plan: Plan): Remark[] {
         `${sink.subject}, since table.exec.sink.not-null-enforcer is DROP. Filter them in the query, or use COALESCE.`;
       return [remark(sink, message)];
     });
+}
+
+/** The expressions of a Calc, as Flink writes them. */
+function projectionOf({ node }: Traced): unknown[] {
+  return Array.isArray(node.spec.projection) ? node.spec.projection : [];
 }
 
 function ignoredClusterOptions({ clusterOptions }: Plan, { shared }: Surroundings): Remark[] {

@@ -1,7 +1,7 @@
 // An operator that starts empty while its sources go on sees only part of their rows. No state is lost, but a
 // table that held whole results would get partial ones.
 import type { Judgement } from "./judge";
-import { isSink, isSource, trace, type Traced } from "./meaning/trace";
+import { isSink, isSource, reach, trace, type Traced } from "./meaning/trace";
 import type { Plan } from "./model";
 
 /** Marks the new operators that would spoil a table, and gives the upsert tables whose totals would be overwritten. */
@@ -49,13 +49,6 @@ function lostAFeeder(sink: Traced, { matching }: Judgement): boolean {
 function readBefore(sink: Traced, source: Traced, { matching }: Judgement): boolean {
   const old = matching.get(sink);
   return old !== undefined && reach(old, "inputs").some(({ fingerprint }) => fingerprint === source.fingerprint);
-}
-
-/** The node and all that lies in that direction. */
-function reach(start: Traced, direction: "inputs" | "consumers"): Traced[] {
-  const found = new Set([start]);
-  for (const traced of found) for (const neighbour of traced[direction]) found.add(neighbour);
-  return [...found];
 }
 
 function namesOf(sinks: Traced[]): string {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { digestOfValue } from "../../digest";
 import type { Plan } from "../model";
 import { durationText, timeZoneOf } from "./options";
 import { fieldsOf, typeText, valueType } from "./row-type";
@@ -94,14 +95,8 @@ export function filtersOf(condition: unknown, columns: Column[], retracting: boo
   const name = expression.kind === "CALL" ? functionOf(expression, plan).text : undefined;
   if (name === "AND") return expression.operands.flatMap((operand) => filtersOf(operand, columns, retracting, plan));
   const { meaning, text, detail } = valueOf(condition, columns, plan);
-  const pins = name === "=" ? expression.operands.map(constantOf).find((value) => value !== undefined) : undefined;
+  const pins = name === undefined || /^(=|NOT|IS (NULL|TRUE|FALSE|NOT DISTINCT FROM))$/.test(name);
   return [{ meaning, text, detail, retracting, pins }];
-}
-
-/** The value of a literal, cast or not. */
-export function constantOf(json: unknown): string | undefined {
-  const expression = uncast(json);
-  return expression?.kind === "LITERAL" ? valueText(expression.value) : undefined;
 }
 
 /** Before a sink the planner casts every column to a type that may be null. */
@@ -114,6 +109,8 @@ function uncast(json: unknown): Expression | undefined {
   return expression?.internalName?.startsWith("$CAST$") ? uncast(expression.operands[0]) : expression;
 }
 
+const commutative = ["+", "*", "=", "<>"];
+
 function callOf(call: Expression, columns: Column[], plan: Plan): Term {
   const called = functionOf(call, plan);
   const operands = call.operands.map((operand) => valueOf(operand, columns, plan));
@@ -122,8 +119,13 @@ function callOf(call: Expression, columns: Column[], plan: Plan): Term {
   if (called.text === "CAST" && types[0] === result && !/^VARCHAR/.test(typeText(call.type))) return at(operands, 0);
 
   const legacyCast = called.text === "CAST" ? plan.config["table.exec.legacy-cast-behaviour"] : undefined;
-  const own = [typeText(call.type).replace(/ NOT NULL$/, ""), types, legacyCast?.toUpperCase() === "ENABLED"];
-  const value = composed(own, [called, ...operands], ([name = "", ...texts]) => callText(name, call, texts));
+  const own = [typeText(call.type).replace(/ NOT NULL$/, ""), legacyCast?.toUpperCase() === "ENABLED"];
+  const inputs = operands.map(({ meaning }, index) => `${meaning} ${types[index]}`);
+  if (commutative.includes(called.text)) inputs.sort();
+  const value = {
+    ...composed(null, [called, ...operands], ([name = "", ...texts]) => callText(name, call, texts)),
+    meaning: digestOfValue([own, called.meaning, inputs]),
+  };
   if (!readsTimeZone(called.text, types, result)) return value;
   return { ...qualified(value, timeZoneOf(plan)), detail: `${value.detail} in time zone ${timeZoneOf(plan)}` };
 }

@@ -32,7 +32,7 @@ function joined(
   const keys = composed(
     spec.filterNulls,
     [storedAs("on", leftKeys), storedAs("=", pick(right.columns, spec.rightKeys))],
-    (texts) => texts.join(" "),
+    (texts) => `${texts.join(" ")}${spec.filterNulls.includes(false) ? ", nulls included" : ""}`,
   );
   const conditions = filtersOf(spec.nonEquiCondition, columns, updating, plan);
   // An inner join stores rows whether they meet the condition or not. The others also store whether they did.

@@ -44,7 +44,9 @@ export function scanOf(spec: z.infer<typeof tableSpecSchema>, table: TableUse, p
   const location = locationOf(table);
   const format = table.options["value.format"] ?? table.options.format;
   const rows = term([location.meaning, format], table.path[2], `${location.text}${format ? ` as ${format}` : ""}`);
-  const scan: Scan = { columns: physical, rows, filters: [], watermarks: [] };
+  const files = table.options["source.path.regex-pattern"];
+  const filters = files === undefined ? [] : [{ ...phrase(`files that match ${files}`), retracting: updating }];
+  const scan: Scan = { columns: physical, rows, filters, watermarks: [] };
 
   let metadata: Column[] = [];
   let projected = physical;

@@ -9,8 +9,8 @@ export interface Column extends Term, Field {}
 export interface Filter extends Term {
   /** It also sees retractions, so changing it unbalances them and the rows that they take back. */
   retracting: boolean;
-  /** The value, if it says `column = value`. */
-  pins?: string;
+  /** It may leave a column only one value, as `g = 'x'` does. */
+  pins?: boolean;
 }
 
 /** What flows out of a node, in terms of the sources' columns. */

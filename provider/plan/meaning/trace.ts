@@ -2,7 +2,6 @@
 import { digestOfValue } from "../../digest";
 import type { Operator, Plan, PlanNode, TableUse } from "../model";
 import { locationOf } from "./connector";
-import { constantOf } from "./expression";
 import { contextOf, kindOf, letterOf, readNode, unknownNode } from "./read-node";
 import { fieldsOf } from "./row-type";
 import { isPlannersName, type Filter, type State, type Stream } from "./stream";
@@ -10,8 +9,6 @@ import { listed, phrase, qualified, term, type Term } from "./term";
 
 export interface Holding extends State {
   operators: Operator[];
-  /** The filters whose constant stands in for a column of the stored rows. */
-  pinned?: Filter[];
 }
 
 export interface Traced {
@@ -53,7 +50,6 @@ export function trace(plan: Plan): Traced[] {
     byId.set(node.id, traced);
   }
   const all = [...byId.values()];
-  all.forEach(addPinnedColumns);
   traces.set(plan, all);
   return all;
 }
@@ -71,9 +67,11 @@ export function remembers({ states }: Pick<Traced, "states">): boolean {
   return states.some((state) => state.nature !== "passing");
 }
 
-/** The expressions of a Calc, as Flink writes them. */
-export function projectionOf({ node }: Traced): unknown[] {
-  return Array.isArray(node.spec.projection) ? node.spec.projection : [];
+/** The node and all that lies in that direction. */
+export function reach(start: Traced, direction: "inputs" | "consumers"): Traced[] {
+  const found = new Set([start]);
+  for (const traced of found) for (const neighbour of traced[direction]) found.add(neighbour);
+  return [...found];
 }
 
 function traceNode(plan: Plan, node: PlanNode, inputs: Traced[]): Traced {
@@ -153,14 +151,4 @@ function holding(state: State, siblings: State[], operators: Operator[]): Holdin
   // A connector lays out its own operators, and another layout holds other state.
   const parts = phrase(`made of (${own.map(({ role }) => role).join(", ")})`);
   return { ...state, facets: { ...state.facets, parts }, operators: own };
-}
-
-/**
- * After `WHERE g = 'x'` the planner stores no `g`, and writes 'x' into the output. Were that to become 'y',
- * all that is stored for 'x' would come out labelled 'y'.
- */
-function addPinnedColumns(traced: Traced): void {
-  const constants = new Set(traced.consumers.flatMap(projectionOf).map(constantOf));
-  const pinned = traced.arriving.filters.filter(({ pins }) => pins !== undefined && constants.has(pins));
-  for (const state of traced.states) if (state.nature === "keyed") state.pinned = pinned;
 }

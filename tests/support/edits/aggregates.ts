@@ -26,6 +26,22 @@ const running = over("ROWS UNBOUNDED PRECEDING", "pt");
 const filtered = (script: string) => swap(script, "FROM src", "FROM src WHERE a <> 999");
 
 export const aggregateEdits: Edit[] = [
+  kept("operands turned around", swap(sum, "SUM(a)", "SUM(a * b + 1)"), swap(sum, "SUM(a)", "SUM(1 + b * a)")),
+  lost(
+    "a difference turned around",
+    swap(sum, "SUM(a)", "SUM(a - b)"),
+    swap(sum, "SUM(a)", "SUM(b - a)"),
+    /now SUM\(b - a\)/,
+  ),
+  kept("a filter and another output at once", sum, swap(filtered(sum), "SUM(a)", "SUM(a) * 2"), { planOnly: true }),
+  kept(
+    "a pattern for the files to read",
+    sum,
+    swap(sum, "'format' =", "'source.path.regex-pattern' = '.*', 'format' ="),
+    {
+      says: /was none, now files that match \.\*/,
+    },
+  ),
   kept("an alias", sum, job("SL: SELECT k AS name, SUM(a) AS total FROM src GROUP BY k")),
   kept(
     "a view around the source",

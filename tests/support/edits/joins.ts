@@ -15,6 +15,9 @@ const within = " AND s.ts BETWEEN r.ts - INTERVAL '10' SECOND AND r.ts + INTERVA
 const interval = join("JOIN", within);
 const temporal = job("SLL: SELECT s.k, s.a, c.a FROM src s JOIN cdc FOR SYSTEM_TIME AS OF s.ts c ON s.k = c.k");
 const pinned = job("SLL: SELECT s.g, s.a, r.a FROM src s JOIN r ON s.k = r.k WHERE s.g = 'a'");
+const folded = job("SL: SELECT s.k, s.b * r.a FROM src s JOIN r ON s.k = r.k WHERE s.b = 2");
+const ranged = job("SSL: SELECT s.k, IF(s.a > 40, 'big', 'small'), r.a FROM src s JOIN r ON s.k = r.k WHERE s.a > 50");
+const twoJoins = job("SL: SELECT s.g, t.a FROM src s JOIN r ON s.k = r.k JOIN r t ON r.b = t.b WHERE s.g = 'a'");
 const hinted = (hint: string) => swap(inner, "SELECT s.k", `SELECT /*+ STATE_TTL(${hint}) */ s.k`);
 
 export const joinEdits: Edit[] = [
@@ -49,6 +52,22 @@ export const joinEdits: Edit[] = [
     swap(inner, "s.a, r.a", "s.b, r.a"),
     /was storing on the left \(k, a\), now storing on the left \(k, b\)/,
     { silentlyWrong: true },
+  ),
+  lost("another constant inside an expression", folded, swap(folded, "= 2", "= 3"), /as if b = 3 held/, {
+    silentlyWrong: true,
+  }),
+  lost(
+    "another range, which decides a label",
+    ranged,
+    swap(ranged, "s.a > 50", "s.a < 30"),
+    /as if a < 30 held|was storing/,
+  ),
+  lost("another constant, given out after a second join", twoJoins, swap(twoJoins, "'a'", "'b'"), /as if g = 'b' held/),
+  lost(
+    "a join that lets nulls match",
+    inner,
+    swap(inner, "s.k = r.k", "s.k IS NOT DISTINCT FROM r.k"),
+    /nulls included/,
   ),
   lost("another constant for a column", pinned, swap(pinned, "s.g = 'a'", "s.g = 'b'"), /as if g = 'b' held/, {
     silentlyWrong: true,
