@@ -9,7 +9,9 @@ import type { PlanRequest, SourceText } from "./protocol";
 
 // A planner lives for seconds and does one thing at a time, so the quick compiler and the plain collector serve it best.
 const JVM_OPTIONS = [
-  "-Xms256m",
+  "-Xms384m",
+  // Room for the first plan without a collection.
+  "-Xmn200m",
   "-Xmx1g",
   "-Xss8m",
   "-XX:TieredStopAtLevel=1",

@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { promisify } from "node:util";
+import type AdmZip from "adm-zip";
 import { digestOfValue } from "../digest";
 import { replaceFile, unlessMissing, withFolderLock } from "../files";
 import { cacheFolder } from "../folders";
@@ -18,7 +19,7 @@ export async function startPlanner(flink: Flink): Promise<PlannerProcess> {
   const jars = await flinkClassPath(flink);
   const folder = cacheFolder("class-data", digestOfValue(await stampsOf([await javaFile(), ...jars])).slice(0, 24));
   try {
-    const libraries = await Promise.all(jars.filter(isNeeded).map((jar) => withoutLoader(jar, folder)));
+    const libraries = await Promise.all(jars.filter(isNeeded).map((jar) => withinReach(jar, folder)));
     return await startFromArchive(libraries, folder, flink.version);
   } catch {
     // A cache that cannot be written only costs time, and a Java that cannot start fails again here.
@@ -69,17 +70,34 @@ function isNeeded(jar: string): boolean {
   return !path.basename(jar).startsWith("log4j-slf4j");
 }
 
-/** A distribution packs its planner inside a loader, which unpacks it at each start and out of the archive's reach. */
-async function withoutLoader(jar: string, folder: string): Promise<string> {
-  if (!path.basename(jar).startsWith("flink-table-planner-loader")) return jar;
-  const planner = path.join(folder, "flink-table-planner.jar");
-  await withFolderLock(folder, async () => {
-    if (await unlessMissing(fs.stat(planner))) return;
-    const { default: AdmZip } = await import("adm-zip");
-    const content = new AdmZip(jar).readFile(path.basename(planner));
-    if (content === null) throw new Error(`${jar} holds no planner`);
-    await replaceFile(planner, content);
-  });
+/** The jar, or a copy whose classes an archive can hold. */
+async function withinReach(jar: string, folder: string): Promise<string> {
+  const name = path.basename(jar);
+  const rewrite = /^(janino|commons-compiler)-/.test(name)
+    ? withoutSignature
+    : name.startsWith("flink-table-planner-loader") && innerPlanner;
+  if (!rewrite) return jar;
+  const copy = path.join(folder, name);
+  if ((await unlessMissing(fs.stat(copy))) === undefined) {
+    const { default: Zip } = await import("adm-zip");
+    await withFolderLock(folder, async () => {
+      // An archive is void once one of its jars has been written again.
+      if ((await unlessMissing(fs.stat(copy))) === undefined) await replaceFile(copy, rewrite(new Zip(jar)));
+    });
+  }
+  return copy;
+}
+
+/** The JVM archives no class of a signed jar, and Janino signs its own with a dummy key. */
+function withoutSignature(jar: AdmZip): Buffer {
+  for (const name of ["META-INF/DUMMY.SF", "META-INF/DUMMY.DSA"]) jar.deleteFile(name);
+  return jar.toBuffer();
+}
+
+/** A distribution packs its planner inside a loader, which unpacks it at each start. */
+function innerPlanner(loader: AdmZip): Buffer {
+  const planner = loader.readFile("flink-table-planner.jar");
+  if (planner === null) throw new Error("The loader holds no planner.");
   return planner;
 }
 
