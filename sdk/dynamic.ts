@@ -14,13 +14,12 @@ interface Host {
  * package that is installed at the time.
  */
 export function providerStub(type: string): pulumi.dynamic.ResourceProvider {
-  const forward = (method: Method) => {
-    return (...parameters: unknown[]): Promise<never> => {
-      // eslint-disable-next-line @typescript-eslint/no-require-imports -- An import would be stored along with this code.
-      const installed = require("pulumi-flink-sql/provider") as Host;
-      return installed.providerFor(type)[method](...parameters);
-    };
-  };
+  /* eslint-disable @typescript-eslint/no-require-imports -- An import would be stored along with this code. */
+  const forward =
+    (method: Method) =>
+    (...parameters: unknown[]): Promise<never> =>
+      (require("pulumi-flink-sql/provider") as Host).providerFor(type)[method](...parameters);
+  /* eslint-enable @typescript-eslint/no-require-imports */
   return {
     check: forward("check"),
     diff: forward("diff"),

@@ -109,7 +109,15 @@ export class SqlScript extends pulumi.dynamic.Resource {
         ? mapValues(args.secrets, pulumi.secret)
         : args.secrets && pulumi.secret(args.secrets),
     };
-    super(provider, name, propertiesOf(name, inputs, OUTPUTS), options, "flink", "SqlScript");
+    const properties = propertiesOf(name, inputs, OUTPUTS);
+    // Pulumi formats four stack traces for each property, in case it leaks: 10 ms a job. It finds the source line anyway.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+      super(provider, name, properties, options, "flink", "SqlScript");
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
   }
 }
 
