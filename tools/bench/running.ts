@@ -1,13 +1,15 @@
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/planner/flink";
 import { startStandalone, type Standalone } from "../../tests/support/flink-home";
 import { folderWith } from "../../tests/support/flinksql";
 import { temporaryFolder, type Result } from "../../tests/support/processes";
 import { succeeded, TestStack } from "../../tests/support/pulumi";
+import { rest } from "../../tests/support/session";
 import { eventually } from "../../tests/support/wait";
 import { inSeconds, medians, type Row, type Scale } from "./measure";
 
-const ROWS_FOR_EACH_JOB_OF_SCALE = 300_000;
+const THROUGHPUT_SECONDS = 20;
 const CHECKPOINTS = "SET 'execution.checkpointing.interval' = '10 s';";
 
 async function onCluster(measure: (cluster: Standalone) => Promise<Row>): Promise<Row[]> {
@@ -87,39 +89,35 @@ export function upgradePause(scale: Scale): Promise<Row[]> {
   });
 }
 
-export function throughput(scale: Scale): Promise<Row[]> {
-  const rows = ROWS_FOR_EACH_JOB_OF_SCALE * scale.jobs;
-  const sql = `${CHECKPOINTS}
-    CREATE TABLE events (k INT, v INT) WITH ('connector' = 'datagen', 'number-of-rows' = '${rows}',
-      'rows-per-second' = '1000000000', 'fields.k.min' = '1', 'fields.k.max' = '10000');
-    CREATE TABLE totals (k INT, v BIGINT) WITH ('connector' = 'blackhole');
-    INSERT INTO totals SELECT k, SUM(CAST(v AS BIGINT)) FROM events WHERE MOD(v, 10) <> 0 GROUP BY k;\n`;
-  return onCluster(async (cluster) => {
-    // Whoever started the job has exited by the time it ends, or only waits for it.
-    const rateOf = (jobId: string) =>
-      eventually(
-        `job ${jobId} to finish`,
-        async () => {
-          const job = (await (await fetch(`${cluster.url}/jobs/${jobId}`)).json()) as {
-            state: string;
-            duration: number;
-          };
-          return job.state === "FINISHED" && rows / (job.duration / 1000);
-        },
-        { timeoutMs: 600_000, intervalMs: 2000 },
-      );
-    let stacks = 0;
-    const throughPulumi = async () => {
-      const stack = await stackOn(cluster, `throughput-${++stacks}`, sql);
-      succeeded(await stack.up());
-      return rateOf((await stack.outputs()).jobId);
-    };
-    const file = path.join(folderWith({ "job.sql": sql }), "job.sql");
-    const throughClient = async () => rateOf(found(/Job ID: (\w+)/, await cluster.run("sql-client.sh", ["-f", file])));
+const BUSY_JOB = `${CHECKPOINTS}
+  CREATE TABLE events (k INT, v INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000',
+    'fields.k.min' = '1', 'fields.k.max' = '10000');
+  CREATE TABLE totals (k INT, v BIGINT) WITH ('connector' = 'blackhole');
+  INSERT INTO totals SELECT k, SUM(CAST(v AS BIGINT)) FROM events WHERE MOD(v, 10) <> 0 GROUP BY k;\n`;
 
-    // The first job pays for compiling the TaskManager's code.
-    await throughClient();
-    const [ours, theirs] = await medians(scale, throughPulumi, throughClient);
+/** The two jobs run side by side. In turn, they would differ by more than the goal allows with the machine's load. */
+export function throughput({ repeats }: Scale): Promise<Row[]> {
+  return onCluster(async (cluster) => {
+    const stack = await stackOn(cluster, "throughput", BUSY_JOB);
+    succeeded(await stack.up());
+    const file = path.join(folderWith({ "job.sql": BUSY_JOB }), "job.sql");
+    const jobIds = [
+      (await stack.outputs()).jobId,
+      found(/Job ID: (\w+)/, await cluster.run("sql-client.sh", ["-f", file])),
+    ];
+
+    const aggregated = async (jobId: string): Promise<number> =>
+      (await rest(cluster.url, `/jobs/${jobId}`)).vertices.at(-1).metrics["read-records"];
+    const totalsAfter = async (seconds: number): Promise<number[]> => {
+      // A request makes Flink fetch the metrics that the next one sees.
+      await sleep((seconds - 1) * 1000).then(() => aggregated(jobIds[0]));
+      return sleep(1000).then(() => Promise.all(jobIds.map(aggregated)));
+    };
+    const warm = await totalsAfter(THROUGHPUT_SECONDS);
+    const seconds = repeats * THROUGHPUT_SECONDS;
+    const [ours = NaN, theirs = NaN] = (await totalsAfter(seconds)).map(
+      (rows, job) => (rows - (warm[job] ?? NaN)) / seconds,
+    );
     const perSecond = (rate: number) => `${Math.round(rate).toLocaleString("en")} rows/s`;
     return {
       work: "throughput of a job with untouched resources",
