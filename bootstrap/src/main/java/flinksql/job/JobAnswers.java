@@ -1,20 +1,15 @@
 package flinksql.job;
 
 import flinksql.findings.Findings;
+import flinksql.findings.PrettyJson;
 import flinksql.plan.Operator;
 import flinksql.resources.ResourcesFile;
 import flinksql.script.JobRequest;
 import flinksql.script.LoadedScript;
 import flinksql.script.Mode;
-import java.io.UncheckedIOException;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.flink.runtime.util.EnvironmentInformation;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.core.JsonProcessingException;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.core.util.DefaultIndenter;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
@@ -54,21 +49,7 @@ public final class JobAnswers {
   }
 
   public static String templateOf(CompiledJob job) {
-    return pretty(ResourcesFile.template(job.graph().operators(), job.sizing()));
-  }
-
-  /** Laid out as most formatters would leave it. */
-  public static String pretty(JsonNode json) {
-    DefaultIndenter lines = new DefaultIndenter("  ", "\n");
-    try {
-      return new ObjectMapper()
-              .writer(new DefaultPrettyPrinter().withArrayIndenter(lines).withObjectIndenter(lines))
-              .writeValueAsString(json)
-              .replaceAll("(?m)^( *\"\\w+\") : ", "$1: ")
-          + "\n";
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+    return PrettyJson.of(ResourcesFile.template(job.graph().operators(), job.sizing()));
   }
 
   private static ObjectNode answer(

@@ -1,5 +1,6 @@
 package flinksql.launcher;
 
+import flinksql.findings.PrettyJson;
 import flinksql.job.CompiledJob;
 import flinksql.job.Dependencies;
 import flinksql.job.JobAnswers;
@@ -109,7 +110,7 @@ public final class Bootstrap {
     if (arguments.has(Option.INIT_RESOURCE)) {
       print(JobAnswers.templateOf(job));
     } else if (arguments.has(Option.COMPILE)) {
-      print(JobAnswers.pretty(job.description().asCompiledPlan()));
+      print(PrettyJson.of(job.description().asCompiledPlan()));
     } else {
       if (job != null) {
         Submission.rehearse(job);

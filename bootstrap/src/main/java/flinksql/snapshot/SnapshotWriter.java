@@ -1,14 +1,10 @@
 package flinksql.snapshot;
 
+import flinksql.findings.PrettyJson;
 import flinksql.sql.SqlText;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.core.JsonProcessingException;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.core.util.DefaultIndenter;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.flink.table.catalog.CatalogFunction;
@@ -109,14 +105,6 @@ public final class SnapshotWriter {
   }
 
   public String text() {
-    DefaultIndenter indenter = new DefaultIndenter("  ", "\n");
-    DefaultPrettyPrinter layout =
-        new DefaultPrettyPrinter().withObjectIndenter(indenter).withArrayIndenter(indenter);
-    try {
-      String text = new ObjectMapper().writer(layout).writeValueAsString(json);
-      return text.replaceAll("(?m)^(\\s*\"(?:[^\"\\\\]|\\\\.)*+\") : ", "$1: ") + "\n";
-    } catch (JsonProcessingException e) {
-      throw new UncheckedIOException(e);
-    }
+    return PrettyJson.of(json);
   }
 }
