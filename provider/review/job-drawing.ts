@@ -43,7 +43,8 @@ function summaryOf({ after }: OperatorDiff): string[] {
 /** The arrows already show a change of inputs. */
 function changesOf({ before, after, changes }: OperatorDiff): string[] {
   return changes.flatMap((change) => {
-    if (!change.startsWith("does: ")) return change.startsWith("from: ") ? [] : [change];
+    if (change.startsWith("from: ")) return [];
+    if (!change.startsWith("does: ")) return [change];
     const [was, now] = contrast(before?.does ?? "", after?.does ?? "");
     return [`was ${was}`, `now ${now}`];
   });

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { digestOfValue } from "../../digest";
 import type { Plan } from "../model";
 import { durationText, timeZoneOf } from "./options";
 import { fieldsOf, typeText, valueType } from "./row-type";
@@ -122,10 +121,11 @@ function callOf(call: Expression, columns: Column[], plan: Plan): Term {
   const own = [typeText(call.type).replace(/ NOT NULL$/, ""), legacyCast?.toUpperCase() === "ENABLED"];
   const inputs = operands.map(({ meaning }, index) => `${meaning} ${types[index]}`);
   if (commutative.includes(called.text)) inputs.sort();
-  const value = {
-    ...composed(null, [called, ...operands], ([name = "", ...texts]) => callText(name, call, texts)),
-    meaning: digestOfValue([own, called.meaning, inputs]),
+  const written = (form: "text" | "detail"): string => {
+    const texts = operands.map((operand) => operand[form]);
+    return callText(called[form], call, texts);
   };
+  const value = term([own, called.meaning, inputs], written("text"), written("detail"));
   if (!readsTimeZone(called.text, types, result)) return value;
   return { ...qualified(value, timeZoneOf(plan)), detail: `${value.detail} in time zone ${timeZoneOf(plan)}` };
 }
