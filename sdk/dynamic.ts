@@ -1,6 +1,6 @@
 // What the three resources share: their provider's stub, and what a provider cannot find out by itself.
 import * as pulumi from "@pulumi/pulumi";
-import { CONFIGURABLE, NEVER_SECRET, parseConfigured } from "../provider/resources/configurable";
+import { CONFIGURABLE, NEVER_SECRET, parseConfigured } from "../provider/hosts/pulumi/configurable";
 
 type Properties = Record<string, unknown>;
 type Method = keyof pulumi.dynamic.ResourceProvider;

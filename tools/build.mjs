@@ -45,6 +45,8 @@ if (only !== "typescript" && isStale(jar, ["bootstrap/src", "bootstrap/pom.xml"]
 const entryPoint = at("dist", "provider", "errors.js");
 if (only !== "jar" && isStale(entryPoint, ["sdk", "provider", "tsconfig.json"])) {
   console.error("Compiling TypeScript");
+  // A file that was moved would otherwise ship twice.
+  for (const folder of ["sdk", "provider"]) fs.rmSync(at("dist", folder), { recursive: true, force: true });
   // `npm run typecheck` checks the types; a build only has to emit.
   run(
     process.execPath,

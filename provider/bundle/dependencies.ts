@@ -7,7 +7,7 @@ import { cacheFolder } from "../folders";
 import { Once } from "../once";
 import type { Jar } from "../planner/protocol";
 import type { StoreSettings } from "../stores/settings";
-import { resolveMaven } from "./maven";
+import { resolveMaven } from "../jvm/maven";
 import { displayName, localPath, readLocation } from "./sources";
 
 const MAVEN = "maven:";

@@ -4,8 +4,8 @@ import path from "node:path";
 import { promisify } from "node:util";
 import { UserError } from "../errors";
 import { hasErrorCode } from "../files";
-import { bootstrapJar } from "../planner/flink";
-import { javaMissing, javaProgram } from "../planner/java";
+import { bootstrapJar } from "../jvm/flink";
+import { javaMissing, javaProgram } from "../jvm/java";
 import type { HadoopAccess } from "./settings";
 
 type Keytab = NonNullable<HadoopAccess["kerberos"]>;

@@ -65,7 +65,7 @@ export class HadoopService {
     return pRetry(() => this.callActive(call), {
       retries: 5,
       minTimeout: 250,
-      onFailedAttempt: (error) => {
+      onFailedAttempt: ({ error }) => {
         // A standby that answers may be active in a moment. Servers that are down are reported at once.
         if (!(error instanceof Unavailable && error.failingOver)) throw error;
       },

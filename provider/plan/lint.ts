@@ -1,5 +1,5 @@
 // What Flink would accept, and an operator on call would regret.
-import type { Finding } from "./finding";
+import type { Finding } from "../finding";
 import { labelsOf } from "./labels";
 import { isNeverNull } from "./meaning/expression";
 import { isSink, isSource, trace, type Traced } from "./meaning/trace";

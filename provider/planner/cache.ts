@@ -3,7 +3,7 @@ import { resolveJar } from "../bundle/dependencies";
 import { digestOfBytes, digestOfValue } from "../digest";
 import { replaceFile } from "../files";
 import { cacheFolder } from "../folders";
-import { bootstrapJar, flinkClassPath, type Flink } from "./flink";
+import { bootstrapJar, flinkClassPath, type Flink } from "../jvm/flink";
 import type { Operation, PlanRequest, SourceText } from "./protocol";
 
 // A large catalog is shared by many jobs, and hashed once.

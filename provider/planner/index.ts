@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { isError } from "../plan/finding";
+import { isError } from "../finding";
 import { cacheKey, readCached, writeCached } from "./cache";
-import { chooseFlink, type Flink } from "./flink";
+import { chooseFlink, type Flink } from "../jvm/flink";
 import type { PlannerProcess } from "./process";
 import { answerSchemas, type Answer, type Operation, type Planner, type Requests } from "./protocol";
 import { startPlanner } from "./startup";

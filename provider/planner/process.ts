@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { UserError } from "../errors";
-import { javaMissing, javaOptions, javaProgram } from "./java";
+import { javaMissing, javaOptions, javaProgram } from "../jvm/java";
 import type { PlanRequest, SourceText } from "./protocol";
 
 // A planner lives for seconds and does one thing at a time, so the quick compiler and the plain collector serve it best.

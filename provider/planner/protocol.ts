@@ -1,6 +1,6 @@
 // What the planner's JVM is asked and what it answers, one JSON object to a line.
 import { z } from "zod";
-import { findingSchema } from "../plan/finding";
+import { findingSchema } from "../finding";
 import { planSchema } from "../plan/model";
 
 export interface SourceText {

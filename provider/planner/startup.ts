@@ -8,8 +8,8 @@ import { digestOfValue } from "../digest";
 import { replaceFile, unlessMissing, withFolderLock } from "../files";
 import { cacheFolder } from "../folders";
 import { tell } from "../progress";
-import { bootstrapJar, flinkClassPath, type Flink } from "./flink";
-import { javaProgram } from "./java";
+import { bootstrapJar, flinkClassPath, type Flink } from "../jvm/flink";
+import { javaProgram } from "../jvm/java";
 import { PlannerProcess } from "./process";
 import { WARM_UP } from "./warm-up";
 

@@ -1,6 +1,6 @@
 import { contrast, excerpt } from "../plan/long-text";
-import type { OperatorDiff, PlanDiff } from "../plan/outline";
-import type { Verdict } from "../plan/verdicts";
+import type { OperatorDiff, PlanDiff } from "../verdicts/outline";
+import type { Verdict } from "../verdicts/verdicts";
 import type { Box, Change, Drawing } from "./drawing";
 
 /** A job's operators. Given verdicts, it is a diff: what changes is marked, and what stays is told briefly. */

@@ -1,11 +1,11 @@
-import { formatFinding } from "../plan/finding";
-import { formatPlanDiff } from "../plan/outline";
-import { formatVerdicts } from "../plan/verdicts";
-import { ACTION_TEXT, type Review } from "../resources/script/review";
+import { formatFinding } from "../finding";
+import { formatPlanDiff } from "../verdicts/outline";
+import { formatVerdicts } from "../verdicts/verdicts";
+import { ACTION_TEXT, type Review } from "../engine/review";
 import { drawingOfJob } from "./job-drawing";
 import { code, codeBlock, table } from "./markdown";
 import { drawMermaid } from "./mermaid";
-import type { JobPreview, Preview } from "./preview";
+import type { JobPreview, Preview } from "../hosts/cli/preview";
 
 // GitHub refuses a comment of more than 65,536 characters.
 const MAX_CHARACTERS = 64_000;

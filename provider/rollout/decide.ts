@@ -1,11 +1,11 @@
 // What to do about a job. Nothing here does I/O.
 import { digestOfValue } from "../digest";
-import { compareState, formatVerdicts, type StateComparison } from "../plan/compare";
+import { compareState, formatVerdicts, type StateComparison } from "../verdicts/compare";
 import type { Plan } from "../plan/model";
 import { grantFor, requestApproval, tokenFor, type Grant, type Risk } from "./approval";
-import type { Deployment } from "./deployment";
+import type { Deployment } from "../journal/deployment";
 import { isLive, type Standing } from "./standing";
-import type { RestorePoint, RunRecord } from "./state";
+import type { RestorePoint, RunRecord } from "../journal/state";
 
 export interface Wish {
   jobKey: string;

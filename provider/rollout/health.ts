@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../errors";
 import { tell } from "../progress";
 import type { Observation, Run, Target } from "../targets/target";
-import type { RunRecord } from "./state";
+import type { RunRecord } from "../journal/state";
 
 const POLL_MS = 200;
 const REMINDER_MS = 15_000;

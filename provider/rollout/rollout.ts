@@ -3,10 +3,10 @@ import { tell } from "../progress";
 import { newJobId } from "../targets/job-id";
 import type { Launch } from "../targets/target";
 import type { Source } from "./decide";
-import { artifactsOf, launchOf, readDeployment, type Deployment } from "./deployment";
+import { artifactsOf, launchOf, readDeployment, type Deployment } from "../journal/deployment";
 import { artifactKey } from "../stores/artifacts";
 import { isLive, unreleased, type Standing } from "./standing";
-import { recordOf, withLatest, type JobState, type RestorePoint, type RunRecord } from "./state";
+import { recordOf, withLatest, type JobState, type RestorePoint, type RunRecord } from "../journal/state";
 import { SAVEPOINT_TIMEOUT_MS, type Steps } from "./steps";
 
 export interface Upgrade {

@@ -3,7 +3,7 @@ import { openStoreAt } from "../stores/open";
 import type { StoreSettings } from "../stores/settings";
 import type { Store } from "../stores/store";
 import type { Observation, Snapshot } from "../targets/target";
-import type { CurrentRun, RestorePoint, RunRecord } from "./state";
+import type { CurrentRun, RestorePoint, RunRecord } from "../journal/state";
 
 // A snapshot's metadata starts with a magic number and a format version, four bytes each.
 const CHECKPOINT_ID_OFFSET = 8;

@@ -1,7 +1,7 @@
 import type { StoreSettings } from "../stores/settings";
 import type { Observation, Target } from "../targets/target";
 import { newestState } from "./snapshots";
-import type { CurrentRun, JobState, RestorePoint, RunRecord } from "./state";
+import type { CurrentRun, JobState, RestorePoint, RunRecord } from "../journal/state";
 
 /** How a job stands now. `resumeFrom` is the state that it would go on from without a new savepoint. */
 export type Standing =

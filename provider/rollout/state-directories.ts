@@ -1,5 +1,5 @@
 import { UserError } from "../errors";
-import { folderOf } from "./journal";
+import { folderOf } from "../journal/journal";
 
 export const CHECKPOINT_DIRECTORY = "execution.checkpointing.dir";
 export const SAVEPOINT_DIRECTORY = "execution.checkpointing.savepoint-dir";

@@ -4,10 +4,10 @@ import { tell } from "../progress";
 import { Unreachable } from "../targets/rest-client";
 import { SavepointFailed, type Launch, type Observation, type Run } from "../targets/target";
 import { awaitHealth } from "./health";
-import type { EventDetails, Journal, JournalEntry } from "./journal";
+import type { EventDetails, Journal, JournalEntry } from "../journal/journal";
 import { hasCommitted, inspect, isLive, observe, type Standing, type Surroundings } from "./standing";
-import { initialState, recordOf, withLatest } from "./state";
-import type { CurrentRun, JobState, Ownership, RestorePoint, RunRecord } from "./state";
+import { initialState, recordOf, withLatest } from "../journal/state";
+import type { CurrentRun, JobState, Ownership, RestorePoint, RunRecord } from "../journal/state";
 
 // Flink gives a savepoint up sooner, at its checkpoint timeout.
 export const SAVEPOINT_TIMEOUT_MS = 6 * 60 * 60_000;
@@ -171,12 +171,12 @@ export class Steps {
   /** In mid-rollout, a JobManager that is restarting is worth waiting for. */
   private patiently<T>(step: () => Promise<T>): Promise<T> {
     return pRetry(step, {
-      forever: true,
+      retries: Infinity,
       factor: 1,
       maxRetryTime: this.patienceSeconds * 1000,
-      onFailedAttempt: (error) => {
+      onFailedAttempt: ({ error, attemptNumber }) => {
         if (!(error instanceof Unreachable)) throw error;
-        if (error.attemptNumber === 1) tell("waiting for the cluster to answer again");
+        if (attemptNumber === 1) tell("waiting for the cluster to answer again");
       },
     });
   }

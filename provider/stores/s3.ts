@@ -61,7 +61,7 @@ export class S3Store implements Store {
         await pRetry(() => new Upload({ client: this.client, params, partSize: PART_BYTES }).done(), {
           retries: 4,
           minTimeout: 100,
-          onFailedAttempt: (error) => {
+          onFailedAttempt: ({ error }) => {
             // 409 is S3's answer while another write to the key is under way.
             if (statusOf(error) !== 409) throw error;
           },

@@ -1,7 +1,7 @@
 // What can be said of a warehouse only with all its plans in view. It does no I/O.
 import type { Rule, RuleScript } from "../../sdk/warehouse/rules";
 import { messageOf } from "../errors";
-import type { Finding } from "../plan/finding";
+import type { Finding } from "../finding";
 import { datasetsOf, datasetsOfTable, feeds } from "../plan/lineage";
 import type { Plan, TableUse } from "../plan/model";
 import type { Naming } from "./naming";

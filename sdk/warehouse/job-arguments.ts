@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { Properties } from "../../provider/resources/lifecycle";
+import type { Properties } from "../../provider/hosts/pulumi/lifecycle";
 
 const MERGED_BY_KEY = ["variables", "secrets", "config", "lint"];
 

@@ -1,7 +1,7 @@
 // Gives the survey each job's inputs, as the job's own check will get them.
 import type * as pulumi from "@pulumi/pulumi";
-import { catalogReference } from "../../provider/resources/catalog";
-import type { Properties } from "../../provider/resources/lifecycle";
+import { catalogReference } from "../../provider/hosts/pulumi/catalog";
+import type { Properties } from "../../provider/hosts/pulumi/lifecycle";
 import type { ScriptFile } from "../../provider/warehouse/folder";
 import type { Member } from "../../provider/warehouse/survey";
 import { givenProperties, propertiesOf } from "../dynamic";

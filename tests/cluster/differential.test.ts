@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../provider/digest";
-import { formatVerdicts } from "../../provider/plan/compare";
+import { formatVerdicts } from "../../provider/verdicts/compare";
 import { Bench } from "../support/differential/bench";
 import { runTrials, type Outcome, type Trial } from "../support/differential/trial";
 import { edits } from "../support/edits";

@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import path from "node:path";
 import AdmZip from "adm-zip";
 import { openPlanner } from "../../provider/planner";
-import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/planner/flink";
+import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/jvm/flink";
 import type { Jar, PlanRequest } from "../../provider/planner/protocol";
 import { compiledJar } from "../support/compiled-jar";
 import { startStandalone, type Standalone } from "../support/flink-home";

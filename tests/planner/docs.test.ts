@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } fro
 import path from "node:path";
 import YAML from "yaml";
 import { packageFile } from "../../provider/folders";
-import { formatFinding, isError } from "../../provider/plan/finding";
+import { formatFinding, isError } from "../../provider/finding";
 import { openPlanner } from "../../provider/planner";
 import { runCommand, temporaryFolder } from "../support/processes";
 

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { cacheFolder } from "../../provider/folders";
 import { openPlanner } from "../../provider/planner";
 import { cacheKey } from "../../provider/planner/cache";
-import { chooseFlink } from "../../provider/planner/flink";
+import { chooseFlink } from "../../provider/jvm/flink";
 import type { PlanRequest } from "../../provider/planner/protocol";
 import { compiledJar } from "../support/compiled-jar";
 

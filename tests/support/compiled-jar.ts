@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import AdmZip from "adm-zip";
 import { digestOfBytes } from "../../provider/digest";
-import { DEFAULT_FLINK_VERSION, flinkClassPath } from "../../provider/planner/flink";
-import { javaProgram } from "../../provider/planner/java";
+import { DEFAULT_FLINK_VERSION, flinkClassPath } from "../../provider/jvm/flink";
+import { javaProgram } from "../../provider/jvm/java";
 import type { Jar } from "../../provider/planner/protocol";
 import { outputOf, temporaryFolder } from "./processes";
 

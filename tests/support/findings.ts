@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { formatFinding, isError, type Finding } from "../../provider/plan/finding";
+import { formatFinding, isError, type Finding } from "../../provider/finding";
 import type { Plan } from "../../provider/plan/model";
 import { openPlanner } from "../../provider/planner";
 import type { Answer, PlanRequest } from "../../provider/planner/protocol";

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { resolveMaven } from "../../provider/bundle/maven";
-import { javaOptions, javaProgram } from "../../provider/planner/java";
+import { resolveMaven } from "../../provider/jvm/maven";
+import { javaOptions, javaProgram } from "../../provider/jvm/java";
 import { type Kdc, REALM } from "./kerberos";
 import { outputOf, type Server, startServer, temporaryFolder } from "./processes";
 

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { resolveMaven } from "../../provider/bundle/maven";
+import { resolveMaven } from "../../provider/jvm/maven";
 import { type HadoopService, requireSuccess } from "../../provider/hadoop/service";
 import type { HadoopAccess } from "../../provider/hadoop/settings";
 import { webHdfs } from "../../provider/stores/hdfs";

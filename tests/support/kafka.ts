@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { Kafka, logLevel, Partitioners } from "kafkajs";
-import { resolveMaven } from "../../provider/bundle/maven";
-import { javaProgram } from "../../provider/planner/java";
+import { resolveMaven } from "../../provider/jvm/maven";
+import { javaProgram } from "../../provider/jvm/java";
 import { outputOf, startServer, temporaryFolder } from "./processes";
 import { eventually, freePort } from "./wait";
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { compareState } from "../../provider/plan/compare";
-import { draftOf, outlineRun, upload } from "../../provider/resources/script/draft";
-import { readJob } from "../../provider/resources/script/job";
-import { planJob } from "../../provider/resources/script/planning";
-import { launchOf } from "../../provider/rollout/deployment";
+import { compareState } from "../../provider/verdicts/compare";
+import { draftOf, outlineRun, upload } from "../../provider/engine/draft";
+import { readJob } from "../../provider/engine/job";
+import { planJob } from "../../provider/engine/planning";
+import { launchOf } from "../../provider/journal/deployment";
 import type { SqlScriptArgs } from "../../sdk";
 import type { StoreSettings } from "../../provider/stores/settings";
 import type { Store } from "../../provider/stores/store";

@@ -3,8 +3,8 @@ import { spawn } from "node:child_process";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { resolveDependencies } from "../../provider/bundle/dependencies";
-import { flinkClassPath } from "../../provider/planner/flink";
-import { javaProgram } from "../../provider/planner/java";
+import { flinkClassPath } from "../../provider/jvm/flink";
+import { javaProgram } from "../../provider/jvm/java";
 import { Once } from "../../provider/once";
 import { PAIMON_DEPENDENCIES } from "./paimon";
 

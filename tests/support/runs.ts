@@ -1,4 +1,4 @@
-import type { CurrentRun } from "../../provider/rollout/state";
+import type { CurrentRun } from "../../provider/journal/state";
 
 /** A streaming run as the journal records it. */
 export function aRun(change: Partial<CurrentRun> = {}): CurrentRun {

@@ -1,7 +1,7 @@
 import os from "node:os";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { openPlanner } from "../../provider/planner";
-import { DEFAULT_FLINK_VERSION } from "../../provider/planner/flink";
+import { DEFAULT_FLINK_VERSION } from "../../provider/jvm/flink";
 import type { Row, Scale } from "./measure";
 import { changedJobs, growth, unchangedJobs, validation } from "./previews";
 import { throughput, upgradePause } from "./running";

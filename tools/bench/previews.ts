@@ -1,5 +1,5 @@
 import path from "node:path";
-import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/planner/flink";
+import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/jvm/flink";
 import { flinkHome } from "../../tests/support/flink-home";
 import { flinksql, folderWith } from "../../tests/support/flinksql";
 import { outputOf, runCommand, temporaryFolder } from "../../tests/support/processes";

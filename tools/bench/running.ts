@@ -1,6 +1,6 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/planner/flink";
+import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/jvm/flink";
 import { startStandalone, type Standalone } from "../../tests/support/flink-home";
 import { folderWith } from "../../tests/support/flinksql";
 import { temporaryFolder, type Result } from "../../tests/support/processes";

@@ -1,7 +1,7 @@
 import YAML from "yaml";
 import { z } from "zod";
 import { description, keywords, license, version } from "../../package.json";
-import { CONFIGURABLE } from "../../provider/resources/configurable";
+import { CONFIGURABLE } from "../../provider/hosts/pulumi/configurable";
 import { resources } from "./resources";
 import { TypeTable } from "./types";
 

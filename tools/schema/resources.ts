@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { ResourceType } from "../../provider/resources";
-import { catalogArgumentsSchema } from "../../provider/resources/catalog";
-import { resourcesArgumentsSchema } from "../../provider/resources/operator-resources";
-import { scriptArgumentsSchema } from "../../provider/resources/script/arguments";
+import type { ResourceType } from "../../provider/hosts/pulumi/resources";
+import { catalogArgumentsSchema } from "../../provider/hosts/pulumi/catalog";
+import { resourcesArgumentsSchema } from "../../provider/hosts/pulumi/operator-resources";
+import { scriptArgumentsSchema } from "../../provider/hosts/pulumi/script/arguments";
 import { targetChoiceSchema } from "../../provider/targets/settings";
 
 interface ResourceDescription {

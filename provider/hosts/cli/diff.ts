@@ -1,6 +1,6 @@
-import { formatVerdicts } from "../../plan/compare";
+import { formatVerdicts } from "../../verdicts/compare";
 import type { Plan } from "../../plan/model";
-import { formatPlanDiff } from "../../plan/outline";
+import { formatPlanDiff } from "../../verdicts/outline";
 import { formatTotals, totalsOf } from "../../plan/totals";
 import { judgeEdit } from "./edit";
 import { refused, type Options, type Outcome } from "./outcome";

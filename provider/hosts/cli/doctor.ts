@@ -3,8 +3,8 @@ import fs from "node:fs/promises";
 import { promisify } from "node:util";
 import { messageOf } from "../../errors";
 import { cacheFolder, dataFolder } from "../../folders";
-import { bootstrapJar, chooseFlink } from "../../planner/flink";
-import { javaProgram } from "../../planner/java";
+import { bootstrapJar, chooseFlink } from "../../jvm/flink";
+import { javaProgram } from "../../jvm/java";
 import { alignColumns } from "../../review/columns";
 import type { Options, Outcome } from "./outcome";
 

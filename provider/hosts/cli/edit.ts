@@ -1,9 +1,9 @@
 import { readSource } from "../../bundle/sources";
-import { rebindResources, withBindings } from "../../plan/bindings";
-import { compareState, type StateComparison } from "../../plan/compare";
-import type { Finding } from "../../plan/finding";
+import { rebindResources, withBindings } from "../../verdicts/bindings";
+import { compareState, type StateComparison } from "../../verdicts/compare";
+import type { Finding } from "../../finding";
 import type { Plan } from "../../plan/model";
-import { diffPlans, type PlanDiff } from "../../plan/outline";
+import { diffPlans, type PlanDiff } from "../../verdicts/outline";
 import { openPlanner } from "../../planner";
 import type { Answer, Planner, PlanRequest } from "../../planner/protocol";
 import type { Options } from "./outcome";

@@ -1,7 +1,7 @@
 import { UserError } from "../../errors";
-import type { Finding } from "../../plan/finding";
+import type { Finding } from "../../finding";
 import { datasetsOf } from "../../plan/lineage";
-import { diffPlans } from "../../plan/outline";
+import { diffPlans } from "../../verdicts/outline";
 import type { Drawing } from "../../review/drawing";
 import { drawingOfJob } from "../../review/job-drawing";
 import { drawingOfLineage } from "../../review/lineage-drawing";

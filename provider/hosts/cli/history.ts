@@ -1,7 +1,7 @@
 import { UserError } from "../../errors";
-import { defaultStore } from "../../resources/shared-file";
+import { defaultStore } from "../pulumi/shared-file";
 import { alignColumns } from "../../review/columns";
-import { Journal, type JournalEntry } from "../../rollout/journal";
+import { Journal, type JournalEntry } from "../../journal/journal";
 import { openStore } from "../../stores/open";
 import { storeSettingsSchema, type StoreSettings } from "../../stores/settings";
 import type { Options, Outcome } from "./outcome";

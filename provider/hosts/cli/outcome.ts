@@ -1,4 +1,4 @@
-import { formatFinding, isError, type Finding } from "../../plan/finding";
+import { formatFinding, isError, type Finding } from "../../finding";
 
 export interface Options {
   catalog?: string;

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { readSource } from "../../bundle/sources";
 import { UserError } from "../../errors";
-import { readPreview } from "../../review/preview";
+import { readPreview } from "./preview";
 import { writeReport } from "../../review/report";
 import type { Outcome } from "./outcome";
 

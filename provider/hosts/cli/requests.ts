@@ -3,7 +3,7 @@ import { resolveDependencies } from "../../bundle/dependencies";
 import { readSource } from "../../bundle/sources";
 import type { UserError } from "../../errors";
 import { Once } from "../../once";
-import { isError, type Finding } from "../../plan/finding";
+import { isError, type Finding } from "../../finding";
 import { openPlanner } from "../../planner";
 import type { Answer, PlanRequest, SourceText } from "../../planner/protocol";
 import { SAFE_DEFAULTS, secretsNamedIn } from "../../planner/defaults";

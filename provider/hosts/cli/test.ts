@@ -1,7 +1,7 @@
 import path from "node:path";
 import { readSource } from "../../bundle/sources";
 import { UserError } from "../../errors";
-import type { Finding } from "../../plan/finding";
+import type { Finding } from "../../finding";
 import { openPlanner } from "../../planner";
 import { filesBelow } from "../../warehouse/folder";
 import { formatFindings, type Options, type Outcome } from "./outcome";

@@ -1,5 +1,5 @@
 import { UserError } from "../../errors";
-import { isError, type Finding } from "../../plan/finding";
+import { isError, type Finding } from "../../finding";
 import { applyLevels, lintPlan, type Levels } from "../../plan/lint";
 import { formatFindings, type Options, type Outcome } from "./outcome";
 import { distinct, placed, planScript, scriptsAt } from "./requests";

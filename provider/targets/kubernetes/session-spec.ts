@@ -1,5 +1,5 @@
 import { UserError } from "../../errors";
-import { DEFAULT_FLINK_VERSION } from "../../planner/flink";
+import { DEFAULT_FLINK_VERSION } from "../../jvm/flink";
 import { clusterSpec } from "./cluster-spec";
 import { kubernetesSettingsSchema } from "./settings";
 

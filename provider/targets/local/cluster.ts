@@ -7,8 +7,8 @@ import { z } from "zod";
 import { resolveDependencies } from "../../bundle/dependencies";
 import { UserError } from "../../errors";
 import { hasErrorCode, unlessMissing } from "../../files";
-import { bootstrapJar, flinkClassPath, type Flink } from "../../planner/flink";
-import { javaMissing, javaOptions, javaProgram } from "../../planner/java";
+import { bootstrapJar, flinkClassPath, type Flink } from "../../jvm/flink";
+import { javaMissing, javaOptions, javaProgram } from "../../jvm/java";
 import { tell } from "../../progress";
 import type { LocalSettings } from "./settings";
 

@@ -1,7 +1,7 @@
 import { digestOfValue } from "../../digest";
 import { withFolderLock } from "../../files";
 import { dataFolder } from "../../folders";
-import { chooseFlink } from "../../planner/flink";
+import { chooseFlink } from "../../jvm/flink";
 import { Unreachable } from "../rest-client";
 import { SessionTarget } from "../session";
 import type { ClusterFacts, Launch, Observation, Run, Target } from "../target";

@@ -2,7 +2,7 @@ import fs from "node:fs/promises";
 import { z } from "zod";
 import { digestOfValue } from "../../digest";
 import { UserError } from "../../errors";
-import { bootstrapJar } from "../../planner/flink";
+import { bootstrapJar } from "../../jvm/flink";
 import { markOf } from "../job-id";
 import type { RestClient } from "../rest-client";
 import type { Launch } from "../target";

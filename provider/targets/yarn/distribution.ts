@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import YAML from "yaml";
 import { messageOf, UserError } from "../../errors";
 import { unlessMissing } from "../../files";
-import { distributionVersion, jarsIn } from "../../planner/flink";
+import { distributionVersion, jarsIn } from "../../jvm/flink";
 import type { Config } from "./options";
 import type { YarnSettings } from "./settings";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { GetObjectCommand, PutObjectCommand, S3Client, DeleteObjectCommand } from "@aws-sdk/client-s3";
 import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
-import { bootstrapJar } from "../../../provider/planner/flink";
+import { bootstrapJar } from "../../../provider/jvm/flink";
 import { openStore } from "../../../provider/stores/open";
 import { openKubernetes } from "../../../provider/targets/kubernetes";
 import { deployerPolicy, jobPolicy, type PolicyDocument } from "../../../sdk/aws/policies";

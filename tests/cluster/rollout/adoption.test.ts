@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
-import { bootstrapJar } from "../../../provider/planner/flink";
+import { bootstrapJar } from "../../../provider/jvm/flink";
 import { FilePipeline, numbering } from "../../support/file-pipeline";
 import type { Standalone } from "../../support/flink-home";
 import { jobStack, type JobStack } from "../../support/jobs";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import path from "node:path";
-import { Journal } from "../../../provider/rollout/journal";
+import { Journal } from "../../../provider/journal/journal";
 import { FolderStore } from "../../../provider/stores/folder";
 import { failed, succeeded, TestStack } from "../../support/pulumi";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { resolveMaven } from "../../../provider/bundle/maven";
-import { bootstrapJar } from "../../../provider/planner/flink";
+import { resolveMaven } from "../../../provider/jvm/maven";
+import { bootstrapJar } from "../../../provider/jvm/flink";
 import { openStore, openStoreAt } from "../../../provider/stores/open";
 import { passesHeader, passesJar, shoutJar } from "../../support/functions";
 import { outputOf } from "../../support/processes";

@@ -3,12 +3,12 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { compareState } from "../../../provider/plan/compare";
+import { compareState } from "../../../provider/verdicts/compare";
 import { uidsOf } from "../../../provider/plan/identity";
 import { openPlanner } from "../../../provider/planner";
-import { priorOf } from "../../../provider/resources/script/prior";
-import { readDeployment } from "../../../provider/rollout/deployment";
-import { Journal } from "../../../provider/rollout/journal";
+import { priorOf } from "../../../provider/engine/prior";
+import { readDeployment } from "../../../provider/journal/deployment";
+import { Journal } from "../../../provider/journal/journal";
 import { readArtifact } from "../../../provider/stores/artifacts";
 import { FolderStore } from "../../../provider/stores/folder";
 

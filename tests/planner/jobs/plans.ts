@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { packageFile } from "../../../provider/folders";
-import { isError, type Finding } from "../../../provider/plan/finding";
+import { isError, type Finding } from "../../../provider/finding";
 import type { Operator, Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
 import type { PlanRequest } from "../../../provider/planner/protocol";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { formatFinding } from "../../../provider/plan/finding";
+import { formatFinding } from "../../../provider/finding";
 import { openPlanner } from "../../../provider/planner";
 import { VERSIONS } from "../../support/versions";
 import { operatorWith, plansOn, requestFor, TABLES, WORD_COUNT } from "./plans";

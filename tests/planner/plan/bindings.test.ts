@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { rebindResources, withBindings } from "../../../provider/plan/bindings";
-import { compareState } from "../../../provider/plan/compare";
+import { rebindResources, withBindings } from "../../../provider/verdicts/bindings";
+import { compareState } from "../../../provider/verdicts/compare";
 import type { Identity } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
-import { outlineOf } from "../../../provider/plan/outline";
+import { outlineOf } from "../../../provider/verdicts/outline";
 import { job, swap } from "../../support/edits/edit";
 import { planned } from "../../support/edits/plans";
 

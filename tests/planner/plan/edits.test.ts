@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { sortedJson } from "../../../provider/digest";
-import { compareState } from "../../../provider/plan/compare";
+import { compareState } from "../../../provider/verdicts/compare";
 import { identitySchema, uidsOf } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
 import { edits } from "../../support/edits";

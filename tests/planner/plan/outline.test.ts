@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { compareState } from "../../../provider/plan/compare";
-import { diffPlans, formatPlanDiff, outlineOf } from "../../../provider/plan/outline";
+import { compareState } from "../../../provider/verdicts/compare";
+import { diffPlans, formatPlanDiff, outlineOf } from "../../../provider/verdicts/outline";
 import { formatTotals, slotsOf, totalsOf } from "../../../provider/plan/totals";
 import { job, miniBatch, set, swap, ttl } from "../../support/edits/edit";
 import { firstDeploy, planned, upgrade } from "../../support/edits/plans";

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { compareState } from "../../../provider/plan/compare";
+import { compareState } from "../../../provider/verdicts/compare";
 import type { Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
 import { decide, type Decision, type Facts, type Wish } from "../../../provider/rollout/decide";
-import type { Deployment } from "../../../provider/rollout/deployment";
+import type { Deployment } from "../../../provider/journal/deployment";
 import type { Standing } from "../../../provider/rollout/standing";
 import { aRun } from "../../support/runs";
 

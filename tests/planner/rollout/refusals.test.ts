@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { tellingTo } from "../../../provider/progress";
-import { lifecycles } from "../../../provider/resources";
+import { lifecycles } from "../../../provider/hosts/pulumi/resources";
 import { temporaryFolder } from "../../support/processes";
 
 describe("checking a first deploy", () => {

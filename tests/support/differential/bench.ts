@@ -6,7 +6,7 @@ import path from "node:path";
 import { z } from "zod";
 import { digestOfBytes } from "../../../provider/digest";
 import type { Plan } from "../../../provider/plan/model";
-import { bootstrapJar, chooseFlink } from "../../../provider/planner/flink";
+import { bootstrapJar, chooseFlink } from "../../../provider/jvm/flink";
 import type { Manifest } from "../../../provider/planner/manifest";
 import { FlinkRest } from "../../../provider/targets/flink-rest";
 import { newJobId } from "../../../provider/targets/job-id";

@@ -1,6 +1,6 @@
 // Tries edits for real: each old job is stopped and restored as the new one, beside a job that always ran the new SQL.
 import pLimit from "p-limit";
-import { compareState, type StateComparison } from "../../../provider/plan/compare";
+import { compareState, type StateComparison } from "../../../provider/verdicts/compare";
 import { uidsOf, type Identity } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
 import type { Edit } from "../edits/edit";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { compareState, formatVerdicts, type CompareOptions } from "../../../provider/plan/compare";
-import { formatFinding } from "../../../provider/plan/finding";
+import { compareState, formatVerdicts, type CompareOptions } from "../../../provider/verdicts/compare";
+import { formatFinding } from "../../../provider/finding";
 import type { Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
 import type { PlanRequest } from "../../../provider/planner/protocol";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { diffRows, formatRowDiff } from "../../../provider/hosts/cli/sql-tests/row-diff";
 import { parseTestFile, type TestFile } from "../../../provider/hosts/cli/sql-tests/test-file";
-import { type Finding, formatFinding } from "../../../provider/plan/finding";
+import { type Finding, formatFinding } from "../../../provider/finding";
 
 const parse = (text: string) => parseTestFile({ name: "a.test.yaml", text });
 const withRow = (row: string) => `tests:\n  - name: 1\n    expect:\n      t:\n        - ${row}\n`;

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { readSource } from "../../../provider/bundle/sources";
-import { readArguments, UNKNOWN } from "../../../provider/resources/arguments";
-import { catalogChanges } from "../../../provider/resources/catalog-changes";
-import { scriptArgumentsSchema } from "../../../provider/resources/script/arguments";
-import { masking } from "../../../provider/resources/script/masking";
+import { readArguments, UNKNOWN } from "../../../provider/hosts/pulumi/arguments";
+import { catalogChanges } from "../../../provider/review/catalog-changes";
+import { scriptArgumentsSchema } from "../../../provider/hosts/pulumi/script/arguments";
+import { masking } from "../../../provider/redaction";
 import { temporaryFolder } from "../../support/processes";
 
 describe("a job's arguments", () => {

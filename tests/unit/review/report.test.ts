@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import type { Review } from "../../../provider/resources/script/review";
-import { readPreview } from "../../../provider/review/preview";
+import type { Review } from "../../../provider/engine/review";
+import { readPreview } from "../../../provider/hosts/cli/preview";
 import { writeReport } from "../../../provider/review/report";
 
 const urn = (name: string) =>

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { folderOf, Journal } from "../../../provider/rollout/journal";
-import { initialState } from "../../../provider/rollout/state";
+import { folderOf, Journal } from "../../../provider/journal/journal";
+import { initialState } from "../../../provider/journal/state";
 import { FolderStore } from "../../../provider/stores/folder";
 import { temporaryFolder } from "../../support/processes";
 

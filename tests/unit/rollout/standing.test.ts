@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { newestState } from "../../../provider/rollout/snapshots";
 import { standingOf } from "../../../provider/rollout/standing";
-import type { CurrentRun, RestorePoint } from "../../../provider/rollout/state";
+import type { CurrentRun, RestorePoint } from "../../../provider/journal/state";
 import type { Observation } from "../../../provider/targets/target";
 import { temporaryFolder } from "../../support/processes";
 import { aRun } from "../../support/runs";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { folderOf } from "../../../provider/rollout/journal";
+import { folderOf } from "../../../provider/journal/journal";
 import { stateDirectories } from "../../../provider/rollout/state-directories";
 
 describe("state directories", () => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { tellingTo } from "../../../provider/progress";
 import { awaitHealth } from "../../../provider/rollout/health";
-import { Journal } from "../../../provider/rollout/journal";
+import { Journal } from "../../../provider/journal/journal";
 import { Steps } from "../../../provider/rollout/steps";
 import { MemoryStore } from "../../../provider/stores/memory";
 import type { Observation, Target } from "../../../provider/targets/target";

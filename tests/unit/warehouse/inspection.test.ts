@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { formatFinding } from "../../../provider/plan/finding";
+import { formatFinding } from "../../../provider/finding";
 import { inspect, type Surveyed } from "../../../provider/warehouse/inspection";
 import { Naming } from "../../../provider/warehouse/naming";
 import type { Rule } from "../../../sdk";

@@ -1,7 +1,7 @@
 import { isNode, LineCounter, parseDocument, visit, type Document } from "yaml";
 import { z } from "zod";
 import { messageOf } from "../../../errors";
-import type { Finding } from "../../../plan/finding";
+import type { Finding } from "../../../finding";
 import type { ListedRows, SourceText, SqlTest } from "../../../planner/protocol";
 
 const MAX_ALIASES = 100_000;

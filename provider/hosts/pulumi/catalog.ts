@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { resolveDependencies } from "../../bundle/dependencies";
+import { openPlanner } from "../../planner";
+import { tell } from "../../progress";
+import { catalogChanges } from "../../review/catalog-changes";
+import { noteChanges, packEntries, unpackEntries } from "./catalog-impact";
+import { reportFindings } from "./findings";
+import type { Properties } from "./lifecycle";
+import { referenceOf, sharedFileLifecycle, sharedFileShape } from "./shared-file";
+
+const text = z.string().nullish();
+const flag = z.boolean().nullish();
+const entryShape = { name: z.string(), database: text.describe("Default: the snapshot's `databaseName`.") };
+
+const columnSchema = z.strictObject({
+  name: z.string(),
+  type: text.describe("Any Flink SQL type. A computed column needs none."),
+  nullable: flag,
+  comment: text,
+  isComputed: flag,
+  computedExpr: text,
+  isMetadata: flag,
+  metadataKey: text,
+  virtual: flag,
+});
+
+const tableSchema = z.strictObject({
+  ...entryShape,
+  comment: text,
+  columns: z.array(columnSchema),
+  primaryKey: z.strictObject({ constraintName: text, columnNames: z.array(z.string()), enforced: flag }).nullish(),
+  watermark: z.strictObject({ rowtimeColumn: z.string(), expression: z.string() }).nullish(),
+  partitionKeys: z.array(z.string()).nullish(),
+  options: z.record(z.string(), z.string()).describe("The connector's options."),
+});
+
+const udfSchema = z.strictObject({
+  ...entryShape,
+  kind: z.enum(["SCALAR", "TABLE", "AGGREGATE"]).nullish(),
+  className: z.string(),
+  functionLanguage: z.enum(["JAVA", "PYTHON"]).nullish(),
+  jarRef: text.describe("Names a jar among the job's dependencies."),
+  description: text,
+});
+
+const fields = {
+  catalogName: z.string().optional().describe("The catalog's name in SQL."),
+  databaseName: z.string().optional().describe("The current database."),
+  tables: z.array(tableSchema).optional().describe("The tables, if given inline."),
+  views: z
+    .array(z.strictObject({ ...entryShape, expandedQuery: z.string(), comment: text }))
+    .optional()
+    .describe("The views, in any order, if given inline."),
+  udfs: z.array(udfSchema).optional().describe("The functions, if given inline."),
+};
+
+export const catalogArgumentsSchema = z.strictObject({
+  ...sharedFileShape,
+  ...fields,
+  dependencies: z
+    .array(z.string())
+    .optional()
+    .describe("Jars with which to check the connectors and functions of entries that no job uses."),
+});
+
+/** The `reference` that a catalog with these inputs has, made resolvable in a process that does not check it. */
+export function catalogReference(news: Properties): Promise<string> {
+  return referenceOf({ schema: catalogArgumentsSchema, fields: Object.keys(fields) }, news);
+}
+
+export const catalogLifecycle = sharedFileLifecycle({
+  schema: catalogArgumentsSchema,
+  fields: Object.keys(fields),
+  async check(catalog, { dependencies, artifacts, flinkVersion }, olds) {
+    const jars = dependencies && (await resolveDependencies(dependencies, artifacts));
+    const { findings, entries } = await openPlanner(flinkVersion).ask("checkCatalog", { catalog, dependencies: jars });
+    reportFindings(findings);
+    // Pulumi would print all of a catalog to show one column, so the entries are hidden and their changes told.
+    const before = unpackEntries(olds.__entries);
+    if (before !== undefined) {
+      noteChanges(catalog, before, entries);
+      catalogChanges(before, entries).forEach(tell);
+    }
+    return { entries: Object.keys(entries).length, __entries: packEntries(entries) };
+  },
+});

@@ -1,0 +1,104 @@
+// Serves the lifecycles as a resource provider. `pulumi.provider.main` would do, but that it drops the provider's
+// configuration, and with it the stack's defaults and which of them are secret.
+import { readFileSync } from "node:fs";
+import { PluginInfo } from "@pulumi/pulumi/proto/plugin_pb";
+import type { IResourceProviderServer } from "@pulumi/pulumi/proto/provider_grpc_pb";
+import * as proto from "@pulumi/pulumi/proto/provider_pb";
+import { UserError } from "../../../errors";
+import { packageFile } from "../../../folders";
+import { tellingTo } from "../../../progress";
+import { lifecycles, type ResourceType } from "../resources";
+import { CONFIGURABLE, parseConfigured } from "../configurable";
+import type { Lifecycle, Properties } from "../lifecycle";
+import { Empty, type EngineLog, fromWire, handler, toWire } from "./protocol";
+import { holdsSecret, revealed } from "./secrets";
+
+const { DIFF_NONE, DIFF_SOME } = proto.DiffResponse.DiffChanges;
+
+/** Pulumi goes without the methods that are left out. */
+export function providerService(log: EngineLog): Partial<IResourceProviderServer> {
+  const schema = readFileSync(packageFile("schema.json"), "utf8");
+  const plainly = (struct: Parameters<typeof fromWire>[0]): Properties => revealed(fromWire(struct));
+  let configuration: Properties = {};
+
+  const onResource = <Request extends { getUrn(): string }, Response>(
+    answer: (lifecycle: Lifecycle, request: Request) => Response | Promise<Response>,
+  ): ReturnType<typeof handler<Request, Response>> =>
+    handler(async (request: Request) => {
+      const urn = request.getUrn();
+      try {
+        return await tellingTo(
+          (line) => log.write(urn, line),
+          () => answer(lifecycleOf(urn), request),
+        );
+      } finally {
+        await log.flush();
+      }
+    });
+
+  return {
+    getPluginInfo: handler(() => new PluginInfo().setVersion((JSON.parse(schema) as { version: string }).version)),
+    getSchema: handler(() => new proto.GetSchemaResponse().setSchema(schema)),
+    configure: handler((request) => {
+      configuration = fromWire(request.getArgs());
+      return new proto.ConfigureResponse().setAcceptsecrets(true);
+    }),
+    cancel: handler(() => new Empty()),
+
+    check: onResource(async (lifecycle, request) => {
+      const news = fromWire(request.getNews());
+      const __origin = originOf(request.getUrn(), news, configuration);
+      try {
+        const inputs = await lifecycle.check(plainly(request.getOlds()), { ...revealed(news), __origin });
+        return new proto.CheckResponse().setInputs(toWire(inputs));
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        return new proto.CheckResponse().setFailuresList([new proto.CheckFailure().setReason(error.message)]);
+      }
+    }),
+    diff: onResource((lifecycle, request) => {
+      const changes = lifecycle.hasChanges(plainly(request.getOlds()), plainly(request.getNews()));
+      return new proto.DiffResponse().setChanges(changes ? DIFF_SOME : DIFF_NONE);
+    }),
+    create: onResource(async (lifecycle, request) => {
+      const { id, outputs } = await lifecycle.create(plainly(request.getProperties()));
+      return new proto.CreateResponse().setId(id).setProperties(toWire(outputs));
+    }),
+    update: onResource(async (lifecycle, request) => {
+      const outputs = await lifecycle.update(request.getId(), plainly(request.getOlds()), plainly(request.getNews()));
+      return new proto.UpdateResponse().setProperties(toWire(outputs));
+    }),
+    read: onResource(async (lifecycle, request) => {
+      const { outputs, inputs } = await lifecycle.read(request.getId(), plainly(request.getProperties()));
+      const response = new proto.ReadResponse().setId(request.getId()).setProperties(toWire(outputs));
+      return response.setInputs(inputs && toWire(inputs));
+    }),
+    delete: onResource(async (lifecycle, request) => {
+      await lifecycle.delete(request.getId(), plainly(request.getProperties()));
+      return new Empty();
+    }),
+  };
+}
+
+/** `urn:pulumi:stack::project::parentType$flinksql:index:Type::name`. Only the name may hold `::`. */
+function parseUrn(urn: string): { stack: string; project: string; type: string; name: string } {
+  const [stack = "", project = "", types = "", ...name] = urn.replace(/^urn:pulumi:/, "").split("::");
+  return { stack, project, type: types.slice(types.lastIndexOf(":") + 1), name: name.join("::") };
+}
+
+function lifecycleOf(urn: string): Lifecycle {
+  const { type } = parseUrn(urn);
+  if (Object.hasOwn(lifecycles, type)) return lifecycles[type as ResourceType];
+  throw new UserError(`There is no resource '${type}'. There are ${Object.keys(lifecycles).join(", ")}.`);
+}
+
+function originOf(urn: string, news: Properties, configuration: Properties): Properties {
+  const { type, ...place } = parseUrn(urn);
+  const configured = Object.entries(revealed(configuration)).filter(([key]) => CONFIGURABLE.includes(key));
+  const secret = [...Object.entries(news), ...Object.entries(configuration)].filter(([, value]) => holdsSecret(value));
+  return {
+    ...place,
+    defaults: Object.fromEntries(configured.map(([key, value]) => [key, parseConfigured(key, value)])),
+    secretArguments: secret.map(([key]) => key),
+  };
+}
