@@ -1,6 +1,6 @@
 // Observes a job and decides what a deploy would do. It changes nothing, so a preview and an update both use it.
 import { UserError } from "../errors";
-import { compareState } from "../verdicts/compare";
+import { adoptState } from "../verdicts/compare";
 import type { Plan } from "../plan/model";
 import { nodesMissingFrom } from "../rollout/adoption";
 import type { Grant } from "../rollout/approval";
@@ -66,18 +66,11 @@ export async function assess(
   const common = { planned, outline, secretRevisions: revisions };
 
   if (adopting) {
-    const comparison = compareState(undefined, planned.plan, { generation });
+    const comparison = adoptState(planned.plan, generation);
     const draft = await draftOf(job, planned, outline, comparison.identity, generation);
     const run: CurrentRun = { ...draft.run, jobId: adopt.jobId, foreign: true, phase: "running" };
     await refuseUnadoptable(subject, run, planned.plan);
-    const verdicts = comparison.verdicts.map((verdict) => ({
-      ...verdict,
-      verdict: "kept" as const,
-      reason: "adopted",
-      notes: [],
-    }));
-    const kept = { ...comparison, verdicts, overwrittenTables: [] };
-    const decision = { kind: "deploy", source: { kind: "current" }, comparison: kept } as const;
+    const decision = { kind: "deploy", source: { kind: "current" }, comparison } as const;
     return { ...common, standing: { kind: "healthy", run }, decision, draft };
   }
 

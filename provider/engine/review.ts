@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Verdict } from "../verdicts/compare";
+import type { Verdicts } from "../verdicts/verdicts";
 import { findingSchema } from "../finding";
 import type { PlanDiff } from "../verdicts/outline";
 
@@ -8,8 +8,8 @@ export const reviewSchema = z.object({
   version: z.literal(1),
   action: z.enum(["start", "upgrade", "restart", "resume", "replay", "restore", "adopt", "move", "suspend"]),
   release: z.string(),
-  verdicts: z.custom<Verdict[]>(Array.isArray),
-  overwrittenTables: z.array(z.string()),
+  verdicts: z.custom<Verdicts["verdicts"]>(Array.isArray),
+  tables: z.custom<Verdicts["tables"]>(Array.isArray),
   totals: z.object({ before: z.string().optional(), after: z.string() }),
   findings: z.array(findingSchema),
   /** The statements that will change an external catalog. */

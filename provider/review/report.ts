@@ -1,6 +1,6 @@
 import { formatFinding } from "../finding";
 import { formatPlanDiff } from "../verdicts/outline";
-import { formatVerdicts } from "../verdicts/verdicts";
+import { formatVerdicts } from "../verdicts/wording";
 import { ACTION_TEXT, type Review } from "../engine/review";
 import { drawingOfJob } from "./job-drawing";
 import { code, codeBlock, table } from "./markdown";

@@ -1,7 +1,7 @@
 import { digestOfValue } from "../digest";
-
-/** `reset` starts only the named operators empty. `replay` starts all empty, and sources at their configured start. */
-export type Choice = "reset" | "replay";
+import type { Choice } from "../verdicts/choices";
+import type { Verdicts } from "../verdicts/verdicts";
+import { formatChoice } from "../verdicts/wording";
 
 /** Something that a deploy would lose, or could not rule out. */
 export interface Risk {
@@ -10,6 +10,8 @@ export interface Risk {
   lines: string[];
   /** No state is left to keep, so only a replay is possible. */
   replayOnly?: boolean;
+  /** Those that the verdicts offer. */
+  choices?: Choice[];
 }
 
 /** An approval that was found valid, for the rest of the same update. */
@@ -24,7 +26,8 @@ export function tokenFor(change: unknown, risks: Risk[]): string {
 }
 
 function choicesFor(risks: Risk[]): Choice[] {
-  return risks.some(({ replayOnly }) => replayOnly) ? ["replay"] : ["reset", "replay"];
+  if (risks.some(({ replayOnly }) => replayOnly)) return ["replay"];
+  return risks.find(({ choices }) => choices)?.choices ?? ["reset", "replay"];
 }
 
 export function grantFor(risks: Risk[], token: string, approval: string | Grant | undefined): Grant | undefined {
@@ -37,17 +40,14 @@ export function grantFor(risks: Risk[], token: string, approval: string | Grant 
   return choice && { choice, risks: risks.map(({ id }) => id) };
 }
 
-export function requestApproval(risks: Risk[], token: string, hadApproval: boolean): string {
-  const meaning = {
-    reset: "lose only what is named above, and keep all other state",
-    replay: "start with no state, and read the sources from their configured start",
-  };
+export function requestApproval(risks: Risk[], token: string, hadApproval: boolean, verdicts: Verdicts): string {
   return [
     ...risks.flatMap(({ lines }) => lines),
     "",
     `${hadApproval ? "The approveStateLoss that is set is for another change. " : ""}To go ahead, set on this job:`,
     ...choicesFor(risks).map(
-      (choice) => `  approveStateLoss: "${token}:${choice}"${" ".repeat(9 - choice.length)}${meaning[choice]}`,
+      (choice) =>
+        `  approveStateLoss: "${token}:${choice}"${" ".repeat(9 - choice.length)}${formatChoice(choice, verdicts)}`,
     ),
   ].join("\n");
 }

@@ -1,6 +1,7 @@
 // What to do about a job. Nothing here does I/O.
-import { digestOfValue } from "../digest";
-import { compareState, formatVerdicts, type StateComparison } from "../verdicts/compare";
+import { compareState, type StateComparison } from "../verdicts/compare";
+import { digestOfObjections } from "../verdicts/verdicts";
+import { formatHeadline, formatVerdicts } from "../verdicts/wording";
 import type { Plan } from "../plan/model";
 import { grantFor, requestApproval, tokenFor, type Grant, type Risk } from "./approval";
 import type { Deployment } from "../journal/deployment";
@@ -102,14 +103,15 @@ function deploymentFor(wish: Wish, facts: Facts): Decision {
   const point =
     typeof request === "object" ? request.point : "resumeFrom" in standing ? standing.resumeFrom : undefined;
   const fromSavepoint = point === undefined || point.kind === "savepoint";
-  const comparison = compareState(origin?.deployment, wish.plan, { generation, backendChangeable: fromSavepoint });
+  const options = { generation, canonicalSavepoint: fromSavepoint };
+  const comparison = compareState(origin?.deployment, wish.plan, options);
 
   const risks = [...standingRisks(facts), ...stateRisks(comparison), ...catalogRisks(wish.plan)];
   const from = standing.kind === "none" ? undefined : standing.run.deployment.digest;
   const token = tokenFor([wish.jobKey, from, wish.release, wish.plan.digests.fingerprint], risks);
   const grant = grantFor(risks, token, wish.approval);
   if (risks.length > 0 && grant === undefined) {
-    return { kind: "refuse", message: requestApproval(risks, token, wish.approval !== undefined) };
+    return { kind: "refuse", message: requestApproval(risks, token, wish.approval !== undefined, comparison) };
   }
   if (origin === undefined || grant?.choice === "replay") {
     return {
@@ -123,7 +125,11 @@ function deploymentFor(wish: Wish, facts: Facts): Decision {
     typeof request === "object"
       ? { kind: "requested", point: request.point, foreign: !!request.run.foreign }
       : { kind: "current" };
-  return { kind: "deploy", source, comparison, grant };
+  const chosen =
+    grant && comparison.needsApproval
+      ? compareState(origin.deployment, wish.plan, { ...options, choice: grant.choice })
+      : comparison;
+  return { kind: "deploy", source, comparison: chosen, grant };
 }
 
 function standingRisks({ standing, request }: Facts): Risk[] {
@@ -175,10 +181,9 @@ function isNewest(
 }
 
 function stateRisks(comparison: StateComparison): Risk[] {
-  if (!comparison.lost) return [];
-  const losses = comparison.verdicts.filter(({ needsApproval }) => needsApproval);
-  const id = digestOfValue(losses.map(({ verdict, operator, reason }) => [verdict, operator, reason]));
-  return [{ id, lines: ["This change loses state.", ...formatVerdicts(comparison).map((line) => `  ${line}`)] }];
+  if (!comparison.needsApproval) return [];
+  const lines = [formatHeadline(comparison), ...formatVerdicts(comparison).map((line) => `  ${line}`)];
+  return [{ id: digestOfObjections(comparison), lines, choices: comparison.choices }];
 }
 
 function catalogRisks({ catalogChanges }: Plan): Risk[] {

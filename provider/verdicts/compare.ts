@@ -4,27 +4,27 @@ import { matchNodes, type Preference } from "./match";
 import { trace } from "../plan/meaning/trace";
 import type { Plan } from "../plan/model";
 import { markPartialResults } from "./partial-results";
-import type { Verdict } from "./verdicts";
+import type { Choice } from "./choices";
+import type { Verdicts } from "./verdicts";
 
-export { formatVerdicts, type Verdict } from "./verdicts";
-
-export interface StateComparison {
-  verdicts: Verdict[];
+export interface StateComparison extends Verdicts {
   /** What to deploy. Operators whose state is not kept have new uids, so that state is never loaded. */
   identity: Identity;
   /** Every old uid that vanishes, those of operators without state too. */
   mayDrop: string[];
-  /** Some verdict needs approval. */
-  lost: boolean;
-  /** Upsert tables that the job writes today, and that an operator which starts empty would feed. */
-  overwrittenTables: string[];
+  state: "kept" | "migrated" | "lost";
+  needsApproval: boolean;
+  /** Those that are sound for this change, best first. None unless it needs approval. */
+  choices: Choice[];
 }
 
 export interface CompareOptions {
   /** Goes into each new uid, so the job must never have used it. */
   generation: number;
-  /** False when restoring from a checkpoint, which only the backend that wrote it can read. */
-  backendChangeable?: boolean;
+  /** False for a checkpoint or a native savepoint, which cannot be rewritten or move to another backend. */
+  canonicalSavepoint?: boolean;
+  /** The one that was approved. It decides which operators start empty. */
+  choice?: Choice;
 }
 
 /** What deploying `next` does to the state of `previous`. Without one, as in a replay, every operator is new. */
@@ -46,9 +46,9 @@ function compareUnder(
   preference: Preference,
   previous: Deployed,
   next: Plan,
-  { generation, backendChangeable = true }: CompareOptions,
+  { generation, canonicalSavepoint = true }: CompareOptions,
 ): { comparison: StateComparison; cost: number } {
-  const judgement = new Judgement(previous, next, matchNodes(previous.plan, next, preference), backendChangeable);
+  const judgement = new Judgement(previous, next, matchNodes(previous.plan, next, preference), canonicalSavepoint);
   const overwrittenTables = markPartialResults(judgement, previous.plan, next);
   const verdicts = [...judgement.verdicts.values()];
   const operators = identitiesOf(judgement, previous.identity, next, generation);
@@ -57,7 +57,15 @@ function compareUnder(
   const approvals = verdicts.filter((verdict) => verdict.needsApproval).length;
   const identity: Identity = { version: 1, operators, bindings: [] };
   return {
-    comparison: { verdicts, identity, mayDrop, lost: approvals > 0, overwrittenTables },
+    comparison: {
+      verdicts,
+      tables: overwrittenTables,
+      identity,
+      mayDrop,
+      state: approvals > 0 ? "lost" : "kept",
+      needsApproval: approvals > 0,
+      choices: approvals > 0 ? ["replay", "reset"] : [],
+    },
     cost: approvals * costOfApproval + [...judgement.histories.values()].flat().length,
   };
 }
@@ -87,4 +95,16 @@ function identitiesOf(
     }
   }
   return identities;
+}
+
+/** A job that was started elsewhere runs this very plan, so all of its state goes on. */
+export function adoptState(plan: Plan, generation: number): StateComparison {
+  const comparison = compareState(undefined, plan, { generation });
+  const verdicts = comparison.verdicts.map((verdict) => ({
+    ...verdict,
+    verdict: "kept" as const,
+    reason: "adopted",
+    notes: [],
+  }));
+  return { ...comparison, verdicts };
 }

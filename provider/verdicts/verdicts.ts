@@ -1,3 +1,5 @@
+import { digestOfValue } from "../digest";
+
 export interface Verdict {
   verdict: "kept" | "new" | "dropped" | "incompatible";
   /** The operator's label. */
@@ -12,16 +14,13 @@ export interface Verdict {
   needsApproval: boolean;
 }
 
-/** One line for each operator that holds state, with its notes indented below. */
-export function formatVerdicts(comparison: { verdicts: Verdict[]; overwrittenTables: string[] }): string[] {
-  return [
-    ...comparison.verdicts.flatMap(({ verdict, operator, holds, reason, notes }) => [
-      `${verdict}: ${operator} (${holds})${verdict === "kept" ? "" : `: ${reason}`}`,
-      ...notes.map((note) => `  ${note}`),
-    ]),
-    ...comparison.overwrittenTables.map(
-      (table) =>
-        `overwritten: the totals in ${table} would be replaced by partial ones, unless the job replays its input`,
-    ),
-  ];
+export interface Verdicts {
+  verdicts: Verdict[];
+  tables: string[];
+}
+
+/** Names what has to be approved, for a token. */
+export function digestOfObjections({ verdicts }: Verdicts): string {
+  const losses = verdicts.filter(({ needsApproval }) => needsApproval);
+  return digestOfValue(losses.map(({ verdict, operator, reason }) => [verdict, operator, reason]));
 }

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import { digestOfBytes } from "../../provider/digest";
-import { formatVerdicts } from "../../provider/verdicts/compare";
+import { formatVerdicts } from "../../provider/verdicts/wording";
 import { Bench } from "../support/differential/bench";
 import { runTrials, type Outcome, type Trial } from "../support/differential/trial";
 import { edits } from "../support/edits";
@@ -31,7 +31,7 @@ const keeps = (edit: Edit): Check => ({
   edit,
   forced: false,
   assert(outcome) {
-    assert.equal(outcome.comparison.lost, false, formatVerdicts(outcome.comparison).join("\n"));
+    assert.equal(outcome.comparison.needsApproval, false, formatVerdicts(outcome.comparison).join("\n"));
     assert.notDeepEqual(outcome.always.sinceSavepoint, [], "the rows after the savepoint change nothing");
     if (agrees(outcome)) return;
     assert.deepEqual(outcome.upgraded.whole, outcome.always.whole, formatVerdicts(outcome.comparison).join("\n"));
@@ -42,14 +42,14 @@ const goesWrong = (edit: Edit): Check => ({
   title: `${edit.name}: gives wrong rows under the old uids`,
   edit,
   forced: true,
-  assert: (outcome) => assert.ok(outcome.comparison.lost && !agrees(outcome), outcome.always.whole.join("\n")),
+  assert: (outcome) => assert.ok(outcome.comparison.needsApproval && !agrees(outcome), outcome.always.whole.join("\n")),
 });
 
 const resets = (edit: Edit): Check => ({
   title: `${edit.name}: runs on after its approved reset`,
   edit,
   forced: false,
-  assert: ({ comparison, upgraded }) => assert.ok(comparison.lost && upgraded.sinceSavepoint.length > 0),
+  assert: ({ comparison, upgraded }) => assert.ok(comparison.needsApproval && upgraded.sinceSavepoint.length > 0),
 });
 
 function sampled(candidates: Edit[], count: number, salt: string): Edit[] {

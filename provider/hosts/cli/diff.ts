@@ -1,4 +1,4 @@
-import { formatVerdicts } from "../../verdicts/compare";
+import { formatVerdicts } from "../../verdicts/wording";
 import type { Plan } from "../../plan/model";
 import { formatPlanDiff } from "../../verdicts/outline";
 import { formatTotals, totalsOf } from "../../plan/totals";
@@ -11,7 +11,7 @@ export async function run([oldFile = "", newFile = ""]: string[], options: Optio
 
   const { before, after, comparison, diff } = edit;
   const restart = before.digests.behaviour !== after.digests.behaviour;
-  const state = comparison.lost ? "lost" : "kept";
+  const state = comparison.state;
   const totals = { before: totalsOf(before), after: totalsOf(after) };
   const [was, is] = [formatTotals(totals.before), formatTotals(totals.after)];
   const config = changedOptions(before, after);
@@ -24,8 +24,8 @@ export async function run([oldFile = "", newFile = ""]: string[], options: Optio
   const text = Object.entries(sections)
     .filter(([, lines]) => lines.length > 0)
     .map(([title, lines]) => `${title}\n${lines.map((line) => `  ${line}\n`).join("")}\n`);
-  const summary = comparison.lost ? "and loses state: a deploy needs approval" : "and keeps its state";
-  const { verdicts, overwrittenTables } = comparison;
+  const summary = comparison.needsApproval ? "and loses state: a deploy needs approval" : "and keeps its state";
+  const { verdicts, tables: overwrittenTables } = comparison;
   return {
     ok: true,
     json: { restart, state, verdicts, overwrittenTables, totals, config, ...diff },

@@ -108,7 +108,7 @@ describe("state verdicts on what a later Flink may plan", () => {
   });
 
   it("changes the state backend only through a savepoint", async () => {
-    const { verdicts } = upgrade(await planned(sum), await planned(set(rocksDb, sum)), { backendChangeable: false });
+    const { verdicts } = upgrade(await planned(sum), await planned(set(rocksDb, sum)), { canonicalSavepoint: false });
     assert.deepEqual(
       verdicts.map(({ verdict }) => verdict),
       ["kept", "incompatible"],

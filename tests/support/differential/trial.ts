@@ -58,7 +58,7 @@ export async function runTrials(from: Bench, to: Bench, trials: Trial[]): Promis
     const comparison = compareState(deployed, script.plan, { generation: 2 });
     const uids = forced ? forcedUids(comparison.identity) : uidsOf(comparison.identity);
     // Without an approval no state may be left behind.
-    const mayDrop = comparison.lost ? comparison.mayDrop : [];
+    const mayDrop = comparison.needsApproval ? comparison.mayDrop : [];
     const job: Job = await fewAtOnce(() => to.run(script, uids, { path: old.path, mayDrop }));
     const resumes = (id: string) => Object.values(uidsOf(deployed.identity)).includes(uids[id]!);
     await to.awaitInput(job, (id) => (resumes(id) ? ["after"] : ["before", "after"]));

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { compareState, formatVerdicts, type CompareOptions } from "../../../provider/verdicts/compare";
+import { compareState, type CompareOptions } from "../../../provider/verdicts/compare";
+import { formatVerdicts } from "../../../provider/verdicts/wording";
 import { formatFinding } from "../../../provider/finding";
 import type { Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
@@ -19,5 +20,5 @@ export function firstDeploy(plan: Plan) {
 /** The second deploy of a job, with its verdicts as people read them. */
 export function upgrade(before: Plan, after: Plan, options: Partial<CompareOptions> = {}) {
   const comparison = compareState(firstDeploy(before), after, { generation: 2, ...options });
-  return { ...comparison, text: formatVerdicts(comparison).join("\n") };
+  return { ...comparison, lost: comparison.needsApproval, text: formatVerdicts(comparison).join("\n") };
 }

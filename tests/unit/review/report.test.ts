@@ -12,7 +12,7 @@ const review: Review = {
   action: "upgrade",
   release: "abc",
   verdicts: [{ verdict: "kept", operator: "Agg", holds: "aggregates", reason: "", notes: [], needsApproval: false }],
-  overwrittenTables: [],
+  tables: [],
   totals: { before: "1 slot", after: "2 slots" },
   findings: [{ severity: "warning", code: "unbounded-state", message: "It grows.", file: "a.sql", line: 2 }],
   catalogChanges: [],

@@ -1,5 +1,6 @@
 // What a reviewer sees of a job: the inputs that Pulumi compares, and the lines printed beside them.
-import { compareState, formatVerdicts } from "../../../verdicts/compare";
+import { compareState } from "../../../verdicts/compare";
+import { formatVerdicts } from "../../../verdicts/wording";
 import type { Finding } from "../../../finding";
 import type { Identity } from "../../../plan/identity";
 import type { Plan } from "../../../plan/model";
@@ -44,7 +45,7 @@ export function reviewOf(assessment: Assessment, findings: Finding[]): Review | 
     action: actionOf(assessment),
     release: planned.release,
     verdicts: comparison?.verdicts ?? [],
-    overwrittenTables: comparison?.overwrittenTables ?? [],
+    tables: comparison?.tables ?? [],
     totals: { before: before && formatTotals(totalsOf(before.plan)), after: formatTotals(totalsOf(planned.plan)) },
     findings,
     catalogChanges: comparison
