@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { promisify } from "node:util";
+import spawn, { type SubprocessError } from "nano-spawn";
 import { UserError } from "../errors";
 import { hasErrorCode } from "../files";
 import { bootstrapJar } from "../jvm/flink";
@@ -26,10 +25,11 @@ export async function negotiateToken(host: string, keytab: Keytab | undefined): 
   const main = ["-cp", bootstrapJar(), "flinksql.hadoop.NegotiateToken"];
   const args = ["-XX:TieredStopAtLevel=1", ...kerberosJavaOptions(), ...main, host, ...identity];
   try {
-    return (await promisify(execFile)(javaProgram(), args, { timeout: 60_000 })).stdout.trim();
+    return (await spawn(javaProgram(), args, { stdin: "ignore", timeout: 60_000 })).stdout.trim();
   } catch (error) {
-    if (hasErrorCode(error, "ENOENT")) throw javaMissing(error);
-    const reason = (error as { stderr: string }).stderr.trim() || "the KDC does not answer";
+    const { cause, stderr } = error as SubprocessError;
+    if (hasErrorCode(cause, "ENOENT")) throw javaMissing(cause);
+    const reason = stderr.trim() || "the KDC does not answer";
     throw new UserError(`${host} asks for Kerberos, and ${explain(reason, keytab)}`);
   }
 }

@@ -5,6 +5,7 @@ import pRetry from "p-retry";
 import { z } from "zod";
 import { UserError } from "../errors";
 import { Once } from "../once";
+import { masking } from "../redaction";
 import { negotiateToken } from "./kerberos";
 import type { HadoopAccess } from "./settings";
 
@@ -179,9 +180,7 @@ export class HadoopService {
       return { status, bytes };
     const thrown = exceptionSchema.safeParse(JSON.parse(bytes.toString())).data?.RemoteException;
     if (thrown === undefined) return { status, bytes };
-    const { delegationToken } = this.options;
-    const line = thrown.message?.split("\n")[0] ?? "";
-    const message = delegationToken === undefined ? line : line.replaceAll(delegationToken, "******");
+    const [message = ""] = masking([this.options.delegationToken ?? null])(thrown.message ?? "").split("\n");
     return { status, bytes, exception: { name: thrown.exception, message } };
   }
 }

@@ -1,14 +1,13 @@
 import { z } from "zod";
 import { digestOfBytes } from "../digest";
 import { UserError } from "../errors";
-import { Once } from "../once";
 import type { Store } from "./store";
 
 export const artifactRefSchema = z.object({ name: z.string(), digest: z.string() });
 export type ArtifactRef = z.infer<typeof artifactRefSchema>;
 
-// Jobs that deploy side by side share their connectors.
-const uploads = new Once<void>();
+// Jobs that deploy side by side share their connectors. A finished upload is forgotten, since its file can be removed.
+const uploadsUnderWay = new Map<string, Promise<void>>();
 
 /** The name is part of the key because Flink and YARN go by a jar's file name. */
 export function artifactKey({ name, digest }: ArtifactRef): string {
@@ -17,15 +16,19 @@ export function artifactKey({ name, digest }: ArtifactRef): string {
 
 /** Uploads unless the store has the digest. `read` is called only then. */
 export async function putArtifact(store: Store, ref: ArtifactRef, read: () => Promise<Buffer>): Promise<ArtifactRef> {
-  const key = artifactKey(ref);
-  await uploads.get(`${store.uri}/${key}`, async () => {
-    if (await store.has(key)) return;
-    const bytes = await read();
-    if (digestOfBytes(bytes) !== ref.digest)
-      throw new UserError(`${ref.name} changed after it was planned. Run again.`);
-    await store.create(key, bytes);
-  });
+  const uri = `${store.uri}/${artifactKey(ref)}`;
+  const underWay = uploadsUnderWay.get(uri) ?? upload(store, ref, read).finally(() => uploadsUnderWay.delete(uri));
+  uploadsUnderWay.set(uri, underWay);
+  await underWay;
   return { name: ref.name, digest: ref.digest };
+}
+
+async function upload(store: Store, ref: ArtifactRef, read: () => Promise<Buffer>): Promise<void> {
+  const key = artifactKey(ref);
+  if (await store.has(key)) return;
+  const bytes = await read();
+  if (digestOfBytes(bytes) !== ref.digest) throw new UserError(`${ref.name} changed after it was planned. Run again.`);
+  await store.create(key, bytes);
 }
 
 export function refOfText(name: string, text: string): ArtifactRef {

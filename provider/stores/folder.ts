@@ -3,10 +3,15 @@ import fs from "node:fs/promises";
 import path from "node:path";
 import { messageOf, UserError } from "../errors";
 import { hasErrorCode, unlessMissing } from "../files";
-import type { Store } from "./store";
+import { dataFolder } from "../folders";
+import { requireBelowRoot, type Store } from "./store";
 
 const DRAFT_PREFIX = ".draft-";
 
+const OWNER_ONLY = { folder: 0o700, file: 0o600 };
+const BY_UMASK = { folder: 0o777, file: 0o666 };
+
+/** In the data folder it is its owner's alone. Elsewhere a team or a cluster may share it, so the umask decides. */
 export class FolderStore implements Store {
   readonly uri: string;
   private readonly root: string;
@@ -26,12 +31,37 @@ export class FolderStore implements Store {
   }
 
   create(key: string, bytes: Buffer): Promise<boolean> {
-    return this.explaining(publish(path.join(this.root, key), bytes));
+    return this.explaining(this.publish(path.join(this.root, key), bytes));
   }
 
   async list(folder: string): Promise<string[]> {
     const names = await this.explaining(unlessMissing(fs.readdir(path.join(this.root, folder))));
     return (names ?? []).filter((name) => !name.startsWith(DRAFT_PREFIX)).sort();
+  }
+
+  async remove(key: string): Promise<void> {
+    requireBelowRoot(this, key);
+    await this.explaining(fs.rm(path.join(this.root, key), { recursive: true, force: true }));
+  }
+
+  /** A hard link appears whole and, unlike a rename, fails if the name is taken. */
+  private async publish(file: string, bytes: Buffer): Promise<boolean> {
+    const isPrivate = (this.root + path.sep).startsWith(dataFolder() + path.sep);
+    const modes = isPrivate ? OWNER_ONLY : BY_UMASK;
+    await fs.mkdir(path.dirname(file), { recursive: true, mode: modes.folder });
+    // Closing the root also hides the files that are there already.
+    if (isPrivate) await fs.chmod(this.root, modes.folder);
+    const draft = path.join(path.dirname(file), DRAFT_PREFIX + randomUUID());
+    try {
+      await fs.writeFile(draft, bytes, { flush: true, mode: modes.file });
+      await fs.link(draft, file);
+      return true;
+    } catch (error) {
+      if (hasErrorCode(error, "EEXIST")) return false;
+      throw error;
+    } finally {
+      await fs.rm(draft, { force: true });
+    }
   }
 
   private async explaining<T>(operation: Promise<T>): Promise<T> {
@@ -40,21 +70,5 @@ export class FolderStore implements Store {
     } catch (error) {
       throw new UserError(`Cannot use the folder ${this.root}: ${messageOf(error)}`);
     }
-  }
-}
-
-/** A hard link appears whole and, unlike a rename, fails if the name is taken. */
-async function publish(file: string, bytes: Buffer): Promise<boolean> {
-  await fs.mkdir(path.dirname(file), { recursive: true });
-  const draft = path.join(path.dirname(file), DRAFT_PREFIX + randomUUID());
-  try {
-    await fs.writeFile(draft, bytes, { flush: true });
-    await fs.link(draft, file);
-    return true;
-  } catch (error) {
-    if (hasErrorCode(error, "EEXIST")) return false;
-    throw error;
-  } finally {
-    await fs.rm(draft, { force: true });
   }
 }

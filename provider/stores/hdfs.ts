@@ -5,7 +5,7 @@ import { confDirOf, HadoopConfiguration, hostOf } from "../hadoop/configuration"
 import { HadoopService, parseAnswer, requireSuccess, Unavailable, type Answer, type Call } from "../hadoop/service";
 import { parseRemoteAddress } from "./address";
 import type { HdfsSettings } from "./settings";
-import type { Store } from "./store";
+import { requireBelowRoot, type Store } from "./store";
 
 const DRAFT_PREFIX = ".draft-";
 
@@ -78,6 +78,13 @@ export class HdfsStore implements Store {
       if (isMissing(answer)) return [];
       const names = parseAnswer(answer, listingSchema).FileStatuses.FileStatus.map((entry) => entry.pathSuffix);
       return names.filter((name) => name !== "" && !name.startsWith(DRAFT_PREFIX)).sort();
+    });
+  }
+
+  async remove(key: string): Promise<void> {
+    requireBelowRoot(this, key);
+    await this.explained("remove", key, async () => {
+      parseAnswer(await this.call("DELETE", key, { op: "DELETE", recursive: "true" }), outcomeSchema);
     });
   }
 

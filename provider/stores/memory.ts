@@ -1,4 +1,4 @@
-import type { Store } from "./store";
+import { requireBelowRoot, type Store } from "./store";
 
 /** Holds what is recovered from a stack's state, which a preview may read but must not write anywhere. */
 export class MemoryStore implements Store {
@@ -21,7 +21,16 @@ export class MemoryStore implements Store {
   }
 
   list(folder: string): Promise<string[]> {
-    const below = [...this.files.keys()].filter((key) => key.startsWith(`${folder}/`));
-    return Promise.resolve([...new Set(below.map((key) => key.slice(folder.length + 1).replace(/\/.*/, "")))].sort());
+    const prefix = folder === "" ? "" : `${folder}/`;
+    const below = [...this.files.keys()].filter((key) => key.startsWith(prefix));
+    return Promise.resolve([...new Set(below.map((key) => key.slice(prefix.length).replace(/\/.*/, "")))].sort());
+  }
+
+  remove(key: string): Promise<void> {
+    return new Promise((resolve) => {
+      requireBelowRoot(this, key);
+      for (const each of this.files.keys()) if (`${each}/`.startsWith(`${key}/`)) this.files.delete(each);
+      resolve();
+    });
   }
 }

@@ -1,8 +1,13 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- A client takes long to load, so only the one in use is. */
 import { UserError } from "../errors";
+import { dataFolder } from "../folders";
 import { FolderStore } from "./folder";
 import type { StoreSettings } from "./settings";
 import type { Store } from "./store";
+
+export function defaultStore(): StoreSettings {
+  return dataFolder("store");
+}
 
 export function openStore(settings: StoreSettings): Store {
   return openStoreAt(typeof settings === "string" ? settings : settings.uri, settings);

@@ -1,33 +1,35 @@
-import { randomUUID } from "node:crypto";
 import {
+  DeleteObjectCommand,
   GetObjectCommand,
-  HeadObjectCommand,
   ListObjectsV2Command,
   paginateListObjectsV2,
-  S3Client,
   S3ServiceException,
+  type S3Client,
 } from "@aws-sdk/client-s3";
-import { Upload } from "@aws-sdk/lib-storage";
-import pRetry from "p-retry";
+import pLimit from "p-limit";
 import { messageOf, UserError } from "../errors";
 import { parseRemoteAddress } from "./address";
+import { clientFor, statusOf } from "./s3-client";
+import { createOnlyClient, putIfAbsent, type ObjectAddress } from "./s3-create-only";
 import type { S3Settings } from "./settings";
-import type { Store } from "./store";
+import { requireBelowRoot, type Store } from "./store";
 
-const PART_BYTES = 16 * 1024 * 1024;
+const PROBE_NAME = ".create-only-probe";
+const DELETIONS_AT_ONCE = 16;
 
 export class S3Store implements Store {
   readonly uri: string;
   private readonly bucket: string;
   private readonly root: string[];
-  private readonly endpoint: string | undefined;
+  private readonly settings: S3Settings;
   private readonly client: S3Client;
 
   constructor(uri: string, settings: S3Settings = {}) {
     ({ uri: this.uri, authority: this.bucket, folders: this.root } = parseRemoteAddress(uri));
     if (this.bucket === "") throw new UserError(`${uri} names no bucket. Write it as s3://bucket/folder.`);
-    this.endpoint = settings.endpoint ?? process.env.AWS_ENDPOINT_URL_S3 ?? process.env.AWS_ENDPOINT_URL;
-    this.client = clientFor({ ...settings, endpoint: this.endpoint });
+    const endpoint = settings.endpoint ?? process.env.AWS_ENDPOINT_URL_S3 ?? process.env.AWS_ENDPOINT_URL;
+    this.settings = { ...settings, endpoint };
+    this.client = clientFor(this.settings);
   }
 
   read(key: string): Promise<Buffer | undefined> {
@@ -52,27 +54,12 @@ export class S3Store implements Store {
   }
 
   async create(key: string, bytes: Buffer): Promise<boolean> {
-    // Spares the upload, and protects the file on a server that ignores If-None-Match.
+    // Spares the upload.
     if (await this.has(key)) return false;
-    const writer = randomUUID();
-    const params = { ...this.object(key), Body: bytes, IfNoneMatch: "*", Metadata: { writer } };
     return this.explained("write", key, async () => {
-      try {
-        await pRetry(() => new Upload({ client: this.client, params, partSize: PART_BYTES }).done(), {
-          retries: 4,
-          minTimeout: 100,
-          onFailedAttempt: ({ error }) => {
-            // 409 is S3's answer while another write to the key is under way.
-            if (statusOf(error) !== 409) throw error;
-          },
-        });
-        return true;
-      } catch (error) {
-        if (statusOf(error) !== 412) throw error;
-        // The client repeats a request whose reply was lost, and is then refused because of its own file.
-        const { Metadata } = await this.client.send(new HeadObjectCommand(this.object(key)));
-        return Metadata?.writer === writer;
-      }
+      // A deployer may write below some top folders only, so the probe goes into the key's own.
+      const probe = this.object(`${/^[^/]*\//.exec(key)?.[0] ?? ""}${PROBE_NAME}`);
+      return putIfAbsent(await createOnlyClient(this.settings, probe), this.object(key), bytes);
     });
   }
 
@@ -88,11 +75,26 @@ export class S3Store implements Store {
       }
       // Hadoop marks a folder with an empty object of the folder's own name.
       names.delete("");
+      names.delete(PROBE_NAME);
       return [...names].sort();
     });
   }
 
-  private object(key: string): { Bucket: string; Key: string } {
+  async remove(key: string): Promise<void> {
+    requireBelowRoot(this, key);
+    await this.explained("remove", key, async () => {
+      const { Bucket, Key } = this.object(key);
+      for await (const page of paginateListObjectsV2({ client: this.client }, { Bucket, Prefix: Key })) {
+        const doomed = page.Contents?.filter((file) => `${file.Key}/`.startsWith(`${Key}/`)) ?? [];
+        // One by one, since servers disagree on the checksum that a bulk deletion needs.
+        await pLimit(DELETIONS_AT_ONCE).map(doomed, (file) =>
+          this.client.send(new DeleteObjectCommand({ Bucket, Key: file.Key })),
+        );
+      }
+    });
+  }
+
+  private object(key: string): ObjectAddress {
     return { Bucket: this.bucket, Key: [...this.root, ...key.split("/").filter((part) => part !== "")].join("/") };
   }
 
@@ -100,52 +102,29 @@ export class S3Store implements Store {
     try {
       return await action();
     } catch (error) {
-      const server = this.endpoint === undefined ? "" : ` at ${this.endpoint}`;
-      throw new UserError(`Cannot ${verb} ${this.uri}/${key}${server}: ${this.adviceFor(error)}`);
+      const { endpoint } = this.settings;
+      const server = endpoint === undefined ? "" : ` at ${endpoint}`;
+      throw new UserError(`Cannot ${verb} ${this.uri}/${key}${server}: ${this.adviceFor(error, verb)}`);
     }
   }
 
-  private adviceFor(error: unknown): string {
-    if (!(error instanceof Error)) return messageOf(error);
+  private adviceFor(error: unknown, verb: string): string {
+    if (error instanceof UserError || !(error instanceof Error)) return messageOf(error);
     if (error.name === "NoSuchBucket") {
       return `the bucket "${this.bucket}" does not exist. Create it, or correct the URI.`;
     }
     if (error.name === "CredentialsProviderError") {
       return `no AWS credentials (${error.message}). Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.`;
     }
+    if (["SecondLevelDomainForbidden", "PathStyleDomainForbidden"].includes(error.name)) {
+      return `the server wants the bucket in the host name (${error.name}). Set artifacts.s3.pathStyle to false.`;
+    }
     if (statusOf(error) === 403) {
-      return `access is denied (${error.name}). Check the credentials, and that they allow s3:ListBucket, s3:GetObject and s3:PutObject.`;
+      const rights = verb === "remove" ? " and s3:DeleteObject" : ", s3:GetObject and s3:PutObject";
+      return `access is denied (${error.name}). Check the credentials, and that they allow s3:ListBucket${rights}.`;
     }
     if (statusOf(error) !== undefined) return `the server answered ${statusOf(error)} ${error.name}: ${error.message}`;
     const cause = (error as NodeJS.ErrnoException).code ?? error.message;
     return `the server does not answer (${cause}). Check the network and artifacts.s3.endpoint.`;
   }
-}
-
-const clients = new Map<string, S3Client>();
-
-/** Jobs share a client, so that credentials are looked up once and connections are kept. */
-function clientFor(settings: S3Settings): S3Client {
-  const key = JSON.stringify(settings);
-  const client = clients.get(key) ?? newClient(settings);
-  clients.set(key, client);
-  return client;
-}
-
-function newClient({ endpoint, pathStyle, region, profile }: S3Settings): S3Client {
-  let configuredRegion: Promise<string> | undefined;
-  return new S3Client({
-    endpoint,
-    profile,
-    region: region ?? (() => (configuredRegion ??= new S3Client({ profile }).config.region().catch(() => "us-east-1"))),
-    followRegionRedirects: true,
-    forcePathStyle: pathStyle ?? endpoint !== undefined,
-    // Many S3-compatible servers refuse the checksums that the client adds by default.
-    requestChecksumCalculation: endpoint === undefined ? undefined : "WHEN_REQUIRED",
-    requestHandler: { connectionTimeout: 5_000, socketTimeout: 30_000 },
-  });
-}
-
-function statusOf(error: unknown): number | undefined {
-  return (error as Partial<S3ServiceException>).$metadata?.httpStatusCode;
 }

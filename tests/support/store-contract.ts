@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import type { Store } from "../../provider/stores/store";
 
 /** What every store promises. `openEmpty` gives a store whose root does not exist yet. */
@@ -49,6 +50,7 @@ export function storeContract(openEmpty: () => Promise<Store>): void {
     let writing = true;
     const written = store.create("jars/large", bytes).finally(() => (writing = false));
     while (writing) {
+      await setImmediate();
       assert.ok([undefined, bytes.length].includes((await store.read("jars/large"))?.length));
       assert.ok(["", "large"].includes((await store.list("jars")).join()));
     }
@@ -68,6 +70,22 @@ export function storeContract(openEmpty: () => Promise<Store>): void {
     assert.equal(await store.has("job/entry"), false);
     assert.equal(await store.has("job"), false);
     assert.deepEqual(await store.list("jo"), []);
+  });
+
+  it("removes a file, or a folder with all in it, and nothing whose name only starts alike", async () => {
+    for (const key of ["job/a/x", "job/a/deep/y", "job/a-1", "job/b", "job/b2"]) await store.create(key, text(key));
+    for (const key of ["job/a", "job/b", "job/b", "never/there"]) await store.remove(key);
+    assert.deepEqual(await store.list("job"), ["a-1", "b2"]);
+    assert.equal(await store.read("job/a/deep/y"), undefined);
+    assert.equal(await store.create("job/b", text("again")), true);
+  });
+
+  it("removes neither its root nor what lies above it", async () => {
+    await store.create("job/a", text("x"));
+    for (const key of ["", "/", ".", "job/..", "job/../job"]) {
+      await assert.rejects(store.remove(key), { name: "UserError", message: /not the path of something in/ });
+    }
+    assert.deepEqual(await store.list("job"), ["a"]);
   });
 
   it("keeps names as they are", async () => {

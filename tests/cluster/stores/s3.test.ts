@@ -48,7 +48,7 @@ describe("the S3 store, on MinIO", () => {
     let puts = 0;
     const proxy = http.createServer((request, response) => {
       const { method, headers } = request;
-      const lose = method === "PUT" && ++puts === 1;
+      const lose = method === "PUT" && request.url!.includes("/entry") && ++puts === 1;
       const forwarded = http.request(s3.endpoint + request.url, { method, headers }, (answer) => {
         if (lose) response.destroy();
         else answer.pipe(response.writeHead(answer.statusCode!, answer.headers));

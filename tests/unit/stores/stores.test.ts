@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
+import { artifactKey, putText } from "../../../provider/stores/artifacts";
+import { MemoryStore } from "../../../provider/stores/memory";
 import { openStore, openStoreAt } from "../../../provider/stores/open";
 import { storeSettingsSchema } from "../../../provider/stores/settings";
 import { temporaryFolder } from "../../support/processes";
@@ -14,6 +17,51 @@ describe("the folder store", () => {
     await store.create("file", Buffer.from("x"));
     assert.deepEqual(await openStoreAt(store.uri).list(""), ["file"]);
     assert.deepEqual(await openStoreAt(`file:${folder}`).list(""), ["file"]);
+  });
+});
+
+describe("who can read a folder store", () => {
+  const saved = process.env.FLINKSQL_DATA_DIR;
+  let data: string;
+  let umask: number;
+  const modesOf = (...paths: string[]) => paths.map((each) => (fs.statSync(data + each).mode & 0o777).toString(8));
+
+  beforeEach(() => {
+    process.env.FLINKSQL_DATA_DIR = data = path.join(temporaryFolder("store"), "data");
+    umask = process.umask(0o002);
+  });
+  afterEach(() => {
+    process.umask(umask);
+    if (saved === undefined) delete process.env.FLINKSQL_DATA_DIR;
+    else process.env.FLINKSQL_DATA_DIR = saved;
+  });
+
+  it("is its owner alone, in the data folder", async () => {
+    await openStore(`${data}/store`).create("jobs/entry", Buffer.from("x"));
+    assert.deepEqual(modesOf("", "/store", "/store/jobs", "/store/jobs/entry"), ["700", "700", "700", "600"]);
+  });
+
+  it("is its owner alone after the next write, if it was open", async () => {
+    fs.mkdirSync(`${data}/store`, { recursive: true });
+    await openStore(`${data}/store`).create("entry", Buffer.from("x"));
+    assert.deepEqual(modesOf("/store"), ["700"]);
+  });
+
+  it("is up to the umask elsewhere, so that a team or a cluster can share it", async () => {
+    await openStore(`${data}-shared`).create("jobs/entry", Buffer.from("x"));
+    assert.deepEqual(modesOf("-shared", "-shared/jobs", "-shared/jobs/entry"), ["775", "775", "664"]);
+  });
+});
+
+describe("the store in memory", () => {
+  storeContract(async () => new MemoryStore("file:///memory"));
+
+  it("is given an artifact again that was removed", async () => {
+    const store = new MemoryStore("file:///memory");
+    const key = artifactKey(await putText(store, "job.sql", "SELECT 1"));
+    await store.remove(key);
+    await putText(store, "job.sql", "SELECT 1");
+    assert.equal(await store.has(key), true);
   });
 });
 
