@@ -1,0 +1,5 @@
+export { optionChanges } from "./changes";
+export { datasetsOfTable, feeds, locationOf, sameDataset } from "./datasets";
+export { fieldOf, type Field } from "./fields";
+export type { Dataset, Effect, OptionChange, Table } from "./table";
+export { addressSecretsOf, holdsPendingWrites, recordsOf, resumptionOf, rowFiltersOf, startOf } from "./traits";
