@@ -1,54 +1,89 @@
+// Finds the state that runs have left.
 import { UserError } from "../errors";
 import { openStoreAt } from "../stores/open";
 import type { StoreSettings } from "../stores/settings";
 import type { Store } from "../stores/store";
+import { markedRun } from "../targets/job-id";
 import type { Observation, Snapshot } from "../targets/target";
 import type { CurrentRun, RestorePoint, RunRecord } from "../journal/state";
 
 // A snapshot's metadata starts with a magic number and a format version, four bytes each.
 const CHECKPOINT_ID_OFFSET = 8;
 
+export type StateFolder = Pick<Store, "list" | "has" | "read">;
+/** How state directories are reached: with a store's connection settings, or by a function that opens one. */
+export type StateAccess = StoreSettings | ((uri: string) => StateFolder);
+
+type SearchedRun = Pick<RunRecord, "jobId" | "directories" | "foreign"> & Pick<CurrentRun, "stopDirectory">;
+
 /** The newest state of a run, from the cluster or, since a cluster forgets, from the state directory. */
 export async function newestState(
-  run: RunRecord & Pick<CurrentRun, "stopDirectory">,
+  { jobId, directories, stopDirectory, foreign }: SearchedRun,
   observation: Observation,
-  connection: StoreSettings,
+  access: StateAccess,
 ): Promise<RestorePoint | undefined> {
-  const known = observation.status === "absent" ? undefined : observation.latest;
-  const stored = await storedSnapshots(run, connection).catch((error) => {
+  const seen = observation.status === "absent" ? undefined : observation;
+  // The journal does not know what an adopted job started from.
+  const inherited = foreign && seen?.completedSnapshots === 0 ? seen.restored : undefined;
+  const folders = [directories && `${directories.checkpoints}/${jobId}`, stopDirectory].flatMap((each) => each ?? []);
+  const stored = await snapshotsIn(folders, access).catch((error) => {
     // The cluster's word is enough where only the cluster can reach the directory.
-    if (error instanceof UserError && observation.status !== "absent") return [];
+    if (error instanceof UserError && seen !== undefined) return [];
     throw error;
   });
-  const [newest] = [...(known ? [known] : []), ...stored].sort((a, b) => b.id - a.id);
-  return newest && restorePointAt(newest.path);
+  return newestOf([seen?.latest ?? inherited ?? [], stored].flat());
+}
+
+/**
+ * State that any run of a key has left in its directories, found without a journal. Flink's counter starts again with
+ * a job that starts empty, so this proves that there is state, and not that none is newer.
+ */
+export async function leftoverState(
+  jobKey: string,
+  directories: NonNullable<RunRecord["directories"]>,
+  access: StateAccess,
+): Promise<RestorePoint | undefined> {
+  const folders: string[] = [];
+  for (const root of new Set([directories.checkpoints, directories.savepoints])) {
+    // A run's checkpoints are under its id, and each of its stops under its id and a number.
+    const names = (await open(root, access)?.list("")) ?? [];
+    folders.push(
+      ...names.filter((name) => markedRun(jobKey, name.replace(/-.*/, ""))).map((name) => `${root}/${name}`),
+    );
+  }
+  return newestOf(await snapshotsIn(folders, access));
 }
 
 export function restorePointAt(path: string): RestorePoint {
   return { path, kind: /\/chk-\d+(\/_metadata)?\/?$/.test(path) ? "checkpoint" : "savepoint" };
 }
 
-async function storedSnapshots(
-  { directories, jobId, stopDirectory }: RunRecord & Pick<CurrentRun, "stopDirectory">,
-  connection: StoreSettings,
-): Promise<Snapshot[]> {
-  const folders = [directories && `${directories.checkpoints}/${jobId}`, stopDirectory].flatMap((each) => each ?? []);
-  const readable = folders.filter((folder) => /^(\/|file:|s3[ap]?:|hdfs:)/i.test(folder));
-  return (await Promise.all(readable.map((folder) => snapshotsIn(folder, connection)))).flat();
+function newestOf(snapshots: Snapshot[]): RestorePoint | undefined {
+  const [newest] = snapshots.toSorted((a, b) => b.id - a.id);
+  return newest && restorePointAt(newest.path);
 }
 
-async function snapshotsIn(folder: string, connection: StoreSettings): Promise<Snapshot[]> {
-  const store = openStoreAt(folder, connection);
+/** `undefined` for a file system that only the cluster can read. */
+function open(folder: string, access: StateAccess): StateFolder | undefined {
+  if (typeof access === "function") return access(folder);
+  return /^(\/|file:|s3[ap]?:|hdfs:)/i.test(folder) ? openStoreAt(folder, access) : undefined;
+}
+
+async function snapshotsIn(folders: string[], access: StateAccess): Promise<Snapshot[]> {
   const found: Snapshot[] = [];
-  for (const name of await store.list("")) {
-    const id = await idIfComplete(store, name);
-    if (id !== undefined) found.push({ id, path: `${folder}/${name}` });
+  for (const folder of folders) {
+    const store = open(folder, access);
+    if (store === undefined) continue;
+    for (const name of await store.list("")) {
+      const id = await idIfComplete(store, name);
+      if (id !== undefined) found.push({ id, path: `${folder}/${name}` });
+    }
   }
   return found;
 }
 
 /** Flink writes `_metadata` last, and all at once. */
-async function idIfComplete(store: Store, name: string): Promise<number | undefined> {
+async function idIfComplete(store: StateFolder, name: string): Promise<number | undefined> {
   const checkpoint = /^chk-(\d+)$/.exec(name)?.[1];
   if (checkpoint !== undefined) return (await store.has(`${name}/_metadata`)) ? Number(checkpoint) : undefined;
   const metadata = name.startsWith("savepoint-") ? await store.read(`${name}/_metadata`) : undefined;

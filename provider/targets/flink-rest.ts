@@ -1,15 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { digestOfBytes } from "../digest";
-import { UserError } from "../errors";
-import { Refusal, RestClient, rootCause, Unreachable } from "./rest-client";
-import { SavepointFailed, type Observation } from "./target";
+import { checkpointsSchema, exceptionsSchema, failuresOf, latestSnapshot, restorable } from "./job-history";
+import type { Checkpoints } from "./job-history";
+import { readProgress } from "./job-metrics";
+import { holdsWithin, poll } from "./poll";
+import { RestError, RestClient, rootCause, Unreachable } from "./rest-client";
+import { SavepointFailed, type Failure, type Observation, type Progress, type SavepointOptions } from "./target";
 
 export const ENDED = { FINISHED: "finished", CANCELED: "cancelled", FAILED: "failed" } as const;
 const TRIGGER_WAIT_MS = 3000;
 const CANCEL_TIMEOUT_MS = 4 * 60_000;
 // The job processes nothing between its savepoint and our noticing it.
-const POLL_MS = 40;
+const POLL_MS = 50;
 
 const jobSchema = z.object({
   state: z.string(),
@@ -17,16 +20,6 @@ const jobSchema = z.object({
   "end-time": z.number(),
   now: z.number(),
   vertices: z.array(z.object({ tasks: z.record(z.string(), z.number()), parallelism: z.number() })),
-});
-const snapshotSchema = z
-  .object({ id: z.number(), external_path: z.string().nullish(), latest_ack_timestamp: z.number() })
-  .nullish();
-const checkpointsSchema = z.object({
-  counts: z.object({ completed: z.number() }),
-  latest: z.object({ completed: snapshotSchema, savepoint: snapshotSchema }),
-});
-const exceptionsSchema = z.object({
-  exceptionHistory: z.object({ entries: z.array(z.object({ stacktrace: z.string(), timestamp: z.number() })) }),
 });
 const operationSchema = z.object({ status: z.object({ id: z.string() }) });
 const savepointSchema = z.object({
@@ -45,27 +38,35 @@ export class FlinkRest {
   async observe(jobId: string): Promise<Observation> {
     const job = await this.details(jobId);
     if (job === undefined) return { status: "absent" };
-    const [checkpoints, exceptions] = await Promise.all([
-      this.checkpoints(jobId),
-      this.client.find(`/jobs/${jobId}/exceptions?maxExceptions=1`, exceptionsSchema),
-    ]);
+    const [checkpoints, failures] = await Promise.all([this.checkpoints(jobId), this.failures(jobId)]);
     // A periodic checkpoint can complete before a requested one, and the caller may then ask no more.
-    const deadline = Date.now() + (checkpoints?.counts.completed ? TRIGGER_WAIT_MS : 0);
-    while (!(await this.readTriggers(jobId)) && Date.now() < deadline) await sleep(POLL_MS);
-    const failure = exceptions?.exceptionHistory.entries[0];
-    const [latest] = [checkpoints?.latest.completed, checkpoints?.latest.savepoint]
-      .flatMap((snapshot) => snapshot ?? [])
-      .sort((a, b) => b.id - a.id);
-    const path = latest?.external_path;
+    await holdsWithin(checkpoints?.counts.completed ? TRIGGER_WAIT_MS : 0, () => this.readTriggers(jobId), POLL_MS);
+    const [failure] = failures;
+    const { completed, savepoint, restored } = checkpoints?.latest ?? {};
+    const snapshotAt = Math.max(completed?.latest_ack_timestamp ?? 0, savepoint?.latest_ack_timestamp ?? 0);
     return {
       status: statusOf(job, failure !== undefined),
       completedSnapshots: checkpoints?.counts.completed ?? 0,
-      // A checkpoint that is not retained has a placeholder in angle brackets for its path.
-      latest: latest && path && !path.startsWith("<") ? { id: latest.id, path } : undefined,
-      failure: failure && rootCause(failure.stacktrace),
-      failedSinceSnapshot: failure !== undefined && failure.timestamp > (latest?.latest_ack_timestamp ?? 0),
+      latest: checkpoints && latestSnapshot(jobId, checkpoints, failure?.time),
+      restored: restorable(restored),
+      failure: failure?.cause,
+      failedSinceSnapshot: (failure?.time ?? 0) > snapshotAt,
+      history: {
+        now: job.now,
+        restarts: await this.restarts(jobId, failures.length - (job.state === "FAILED" ? 1 : 0)),
+        failureTimes: failures.flatMap(({ time }) => time ?? []),
+        checkpoints: checkpoints && { failed: checkpoints.counts.failed, lastStartedAt: completed?.trigger_timestamp },
+      },
       webUrl: `${this.client.endpoint.name}/#/job/${job.state in ENDED ? "completed" : "running"}/${jobId}/overview`,
     };
+  }
+
+  progress(jobId: string): Promise<Progress | undefined> {
+    return readProgress(this.client, jobId);
+  }
+
+  async failures(jobId: string): Promise<Failure[]> {
+    return failuresOf(await this.client.find(`/jobs/${jobId}/exceptions`, exceptionsSchema));
   }
 
   /** `undefined` for a job that Flink does not know. */
@@ -96,21 +97,29 @@ export class FlinkRest {
     unreadTriggers.set(jobId, [...(unreadTriggers.get(jobId) ?? []), trigger["request-id"]]);
   }
 
-  async savepoint(jobId: string, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string> {
-    const { directory, stop, timeoutMs } = options;
+  async savepoint(
+    jobId: string,
+    { directory, stop, timeoutMs, format = "canonical" }: SavepointOptions,
+  ): Promise<string> {
     // With the same trigger id, a repeated request joins the first.
-    const triggerId = digestOfBytes(`${jobId} ${directory} ${stop}`).slice(0, 32);
+    const triggerId = digestOfBytes(`${jobId} ${directory} ${stop} ${format}`).slice(0, 32);
     const [action, body] = stop
       ? ["stop", { targetDirectory: directory, drain: false }]
       : ["savepoints", { "target-directory": directory, "cancel-job": false }];
-    await this.client.change("POST", `/jobs/${jobId}/${action}`, { ...body, triggerId }, z.unknown());
+    await this.client.change(
+      "POST",
+      `/jobs/${jobId}/${action}`,
+      { ...body, triggerId, formatType: format.toUpperCase() },
+      z.unknown(),
+    );
 
-    const path = await poll(timeoutMs, `The savepoint of job ${jobId} did not complete`, async () => {
+    const location = async (): Promise<string | undefined> => {
       const { operation } = await this.client.get(`/jobs/${jobId}/savepoints/${triggerId}`, savepointSchema);
       const failure = operation?.["failure-cause"];
       if (failure) throw new SavepointFailed(`The savepoint failed: ${rootCause(failure["stack-trace"])}`);
       return operation?.location ?? undefined;
-    });
+    };
+    const path = await poll(timeoutMs, `The savepoint of job ${jobId} did not complete`, location, POLL_MS);
     // An application cluster ends with its job.
     if (stop)
       await this.awaitEnd(jobId).catch((error) => error instanceof Unreachable || Promise.reject(error as Error));
@@ -120,7 +129,7 @@ export class FlinkRest {
   async cancel(jobId: string): Promise<void> {
     // Flink refuses to cancel a job that has ended or that it does not know, and either will do.
     await this.client.change("PATCH", `/jobs/${jobId}?mode=cancel`, undefined, z.unknown()).catch(async (error) => {
-      if (!(error instanceof Refusal && (await this.hasEnded(jobId)))) throw error;
+      if (!(error instanceof RestError && (await this.hasEnded(jobId)))) throw error;
     });
     await this.awaitEnd(jobId);
   }
@@ -134,9 +143,9 @@ export class FlinkRest {
     if (state === undefined) return undefined;
     const job = await this.client.find(`/jobs/${jobId}`, jobSchema).catch((error) => {
       // Flink 1.20 cannot describe the failed job that stands for an application which never submitted one.
-      if (state !== "FAILED" || !(error instanceof Refusal && error.trace.includes("NullPointerException")))
+      if (state !== "FAILED" || !(error instanceof RestError && error.trace.includes("NullPointerException")))
         throw error;
-      return { state, vertices: [], "end-time": 0, now: Infinity };
+      return { state, vertices: [], "end-time": 0, now: Date.now() };
     });
     if (job === undefined) return undefined;
     if (!(state in ENDED)) return { ...job, state };
@@ -144,6 +153,14 @@ export class FlinkRest {
     const sinceEnd = job.state in ENDED ? job.now - job["end-time"] : 0;
     await sleep(Math.max(0, about["refresh-interval"] - sinceEnd));
     return { ...job, state };
+  }
+
+  /** The metric lags, and the exception history forgets. */
+  private async restarts(jobId: string, remembered: number): Promise<number> {
+    if (remembered <= 0) return 0;
+    const schema = z.array(z.object({ value: z.coerce.number() }));
+    const metrics = await this.client.find(`/jobs/${jobId}/metrics?get=numRestarts`, schema);
+    return Math.max(remembered, metrics?.[0]?.value ?? 0);
   }
 
   /** Whether all are read. */
@@ -158,7 +175,12 @@ export class FlinkRest {
   }
 
   private async awaitEnd(jobId: string): Promise<void> {
-    await poll(CANCEL_TIMEOUT_MS, `Job ${jobId} did not end`, async () => (await this.hasEnded(jobId)) || undefined);
+    await poll(
+      CANCEL_TIMEOUT_MS,
+      `Job ${jobId} did not end`,
+      async () => (await this.hasEnded(jobId)) || undefined,
+      POLL_MS,
+    );
   }
 
   private async hasEnded(jobId: string): Promise<boolean> {
@@ -166,13 +188,13 @@ export class FlinkRest {
     return state === undefined || state in ENDED;
   }
 
-  private async checkpoints(jobId: string): Promise<z.infer<typeof checkpointsSchema> | undefined> {
+  private async checkpoints(jobId: string): Promise<Checkpoints | undefined> {
     try {
       return await this.client.get(`/jobs/${jobId}/checkpoints`, checkpointsSchema);
     } catch (error) {
       // A batch job has no checkpoints, and neither has a job that has not got past its set-up.
       const none = /not been enabled|NotFoundException|UnavailableDispatcherOperationException/;
-      if (error instanceof Refusal && none.test(error.trace)) return undefined;
+      if (error instanceof RestError && none.test(error.trace)) return undefined;
       throw error;
     }
   }
@@ -188,13 +210,4 @@ function statusOf(job: z.infer<typeof jobSchema>, hasFailed: boolean): Exclude<O
   return hasFailed || !["INITIALIZING", "CREATED", "RUNNING"].includes(job.state) ? "restarting" : "starting";
 }
 
-export async function poll<T>(timeoutMs: number, complaint: string, probe: () => Promise<T | undefined>): Promise<T> {
-  const start = Date.now();
-  for (;;) {
-    const result = await probe();
-    if (result !== undefined) return result;
-    const elapsed = Date.now() - start;
-    if (elapsed > timeoutMs) throw new UserError(`${complaint} in ${Math.round(timeoutMs / 1000)} s.`);
-    await sleep(Math.min(1000, Math.max(POLL_MS, elapsed / 20)));
-  }
-}
+export { poll };

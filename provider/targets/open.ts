@@ -11,6 +11,8 @@ export interface TargetContext {
   stack: string;
   /** The version to start, on a target that starts its own cluster. */
   flinkVersion: string;
+  /** Where the job's run is recorded to be. A local cluster is looked for there, whatever the data folder is now. */
+  location?: string;
 }
 
 const targets = new Once<Target>();
@@ -20,11 +22,11 @@ export function openTarget(settings: TargetSettings, context: TargetContext): Pr
   return targets.get(digestOfValue([settings, settings.local && context]), () => create(settings, context));
 }
 
-async function create(settings: TargetSettings, { stack, flinkVersion }: TargetContext): Promise<Target> {
+async function create(settings: TargetSettings, context: TargetContext): Promise<Target> {
   if (settings.kubernetes) return openKubernetes(settings.kubernetes);
   // Its HTTP and XML libraries take long to load.
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   if (settings.yarn) return (require("./yarn") as typeof import("./yarn")).openYarn(settings.yarn);
   if (settings.session) return new SessionTarget(sessionEndpoint(settings.session), settings.session.capacityCheck);
-  return new LocalTarget(settings.local ?? {}, stack, flinkVersion);
+  return new LocalTarget(settings.local ?? {}, context);
 }

@@ -18,7 +18,7 @@ export interface Endpoint {
 export class Unreachable extends UserError {}
 
 /** The cluster answered with an error. `trace` is all that it said. */
-export class Refusal extends UserError {
+export class RestError extends UserError {
   constructor(
     message: string,
     readonly status: number,
@@ -48,7 +48,7 @@ export class RestClient {
       return await this.get(path, schema);
     } catch (error) {
       // A proxy's 404 has no trace, and says nothing about a job.
-      if (error instanceof Refusal && /NotFoundException/.test(error.trace)) return undefined;
+      if (error instanceof RestError && /NotFoundException/.test(error.trace)) return undefined;
       throw error;
     }
   }
@@ -63,7 +63,7 @@ export class RestClient {
     const trace = errorsSchema.safeParse(response.data).data?.errors.join("\n") ?? "";
     const advice = [401, 403].includes(response.status) ? ". Check the target's credentials." : "";
     const reason = trace === "" ? `HTTP ${response.status} for ${request.url}${advice}` : rootCause(trace);
-    throw new Refusal(`Flink at ${this.endpoint.name} refused: ${reason}`, response.status, trace);
+    throw new RestError(`Flink at ${this.endpoint.name} refused: ${reason}`, response.status, trace);
   }
 
   private async attempt(request: AxiosRequestConfig): Promise<AxiosResponse<unknown>> {
@@ -100,10 +100,23 @@ export function trusting(certificateAuthority: string | undefined): https.Agent 
     : new https.Agent({ ca: certificateAuthority, keepAlive: true });
 }
 
-/** The bootstrap jar's own message if a Java stack trace has one, else the trace's innermost cause. */
+// A message runs up to the next stack frame or cause, whatever lines it holds.
+const MESSAGE = String.raw`([^]*?)(?=\r?\n(?:[\t ]+(?:at \S+\(|\.\.\. \d|Suppressed: )|Caused by: )|$)`;
+
+/**
+ * The bootstrap jar's own message if a Java stack trace has one, else that of the trace's innermost cause. It is neither
+ * cut nor trimmed: a secret that it quotes can only be masked while it is whole.
+ */
 export function rootCause(trace: string): string {
-  const own = /flinksql: (.*(?:\n(?!\s+at |Caused by: ).*)*)/.exec(trace)?.[1];
-  const innermost = [...trace.matchAll(/^Caused by: (.*(?:\n(?!\s+at |\s+\.\.\. |Caused by: ).*){0,3})/gm)].at(-1)?.[1];
-  const first = trace.split("\n").find((line) => !/^(Internal server error|<Exception on server side)/.test(line));
-  return (own ?? innermost ?? first ?? trace).trim();
+  const own = new RegExp(`flinksql: ${MESSAGE}`).exec(trace);
+  const innermost = [...trace.matchAll(new RegExp(`\\nCaused by: ${MESSAGE}`, "g"))].at(-1);
+  const outermost = new RegExp(`^(?:(?:Internal server error|<Exception on server side).*\\n)*${MESSAGE}`).exec(trace);
+  return (own ?? innermost ?? outermost)?.[1] ?? trace;
 }
+
+/** All that a text says, without the frames of its stack traces. */
+export function withoutFrames(text: string): string {
+  return text.replace(/^[\t ]+(at \S+\(|\.\.\. \d).*\n?/gm, "");
+}
+
+export { RestError as Refusal };

@@ -1,10 +1,15 @@
 import { UserError } from "../errors";
 import type { SlotSize } from "../plan/model";
 
+/** A place beside a job's usual one, where a second run of it may live. */
+export type Slot = "shadow";
+
 /** One execution of a job. The provider picks the id, and records it, before anything starts. */
 export interface Run {
   jobKey: string;
   jobId: string;
+  /** Marks and names are made from the key and the slot. A target lets one run live in each slot. */
+  slot?: Slot;
 }
 
 export interface Artifact {
@@ -43,12 +48,52 @@ export interface ClusterFacts {
   revision?: string;
   /** Tasks may run on other machines than this one. */
   distributed: boolean;
+  /** Where print sinks write, if that is a file of this machine. */
+  outputFile?: string;
 }
 
 export interface Snapshot {
   path: string;
   /** Flink's checkpoint counter, which savepoints share. */
   id: number;
+}
+
+/** Times are milliseconds since 1970 on the cluster's clock, so compare them only with each other. */
+export interface RunHistory {
+  now: number;
+  restarts: number;
+  /** Newest first. Flink remembers the last 16. */
+  failureTimes: number[];
+  /** Absent for a job that takes none. `lastStartedAt` is of the newest that completed. */
+  checkpoints?: { failed: number; lastStartedAt?: number };
+}
+
+export interface Failure {
+  /** On the cluster's clock. Absent if the failure is not Flink's own, such as a container's. */
+  time?: number;
+  /** The root cause, whole and unmasked. Mask it before cutting it. */
+  cause: string;
+  task?: string;
+}
+
+/** Counts start again at each restart, and are as old as the cluster's `metrics.fetcher.update-interval`. */
+export interface Progress {
+  rowsRead: number;
+  /** The rows that each sink has been handed, which it may not have written yet. */
+  sinks: { name: string; rows: number }[];
+  /** For sources that tell. */
+  rowsBehind?: number;
+  millisBehind?: number;
+}
+
+export type SavepointFormat = "canonical" | "native";
+
+export interface SavepointOptions {
+  directory: string;
+  stop: boolean;
+  timeoutMs: number;
+  /** See `savepointFormat`. */
+  format?: SavepointFormat;
 }
 
 /** `absent` means that the target answered and does not know the run. No answer is a `UserError`. */
@@ -61,12 +106,20 @@ export type Observation =
       completedSnapshots: number;
       /** The newest of them that can be restored. */
       latest?: Snapshot;
-      /** Flink's root cause of the last failure. */
+      /** What it last started from, which may be another run's. */
+      restored?: Snapshot;
+      /** Flink's root cause of the last failure, whole and unmasked. */
       failure?: string;
       /** It has completed no snapshot since that failure, so it may be in a restart loop. */
       failedSinceSnapshot?: boolean;
+      /** Absent while no JobManager knows the job. */
+      history?: RunHistory;
       webUrl?: string;
     };
+
+export function hasNotEnded({ status }: Observation): boolean {
+  return status === "starting" || status === "running" || status === "restarting";
+}
 
 /** Flink has given a savepoint up, so it cannot complete later and end the job then. */
 export class SavepointFailed extends UserError {}
@@ -78,6 +131,12 @@ export interface Target {
   describe(storeUri: string): Promise<ClusterFacts>;
   /** Changes nothing. */
   observe(run: Run): Promise<Observation>;
+  /** Changes nothing. The runs of a key that have not ended, in every slot, found by their marks alone. */
+  liveRuns?(jobKey: string): Promise<Run[]>;
+  /** Changes nothing. `undefined` until all of the run's tasks have reported. */
+  progress?(run: Run): Promise<Progress | undefined>;
+  /** Changes nothing. The failures that the cluster remembers of a run, newest first. */
+  logs?(run: Run): Promise<Failure[]>;
   /** Changes nothing. The descriptions of a running job's vertices, to compare with a plan. */
   describeVertices(run: Run): Promise<string[]>;
   /**
@@ -90,10 +149,11 @@ export interface Target {
   /** Asks for a checkpoint now, without waiting for it. */
   requestCheckpoint(run: Run): Promise<void>;
   /** Takes a savepoint under `directory` and gives its path. With `stop`, the run has ended on return. */
-  savepoint(run: Run, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string>;
+  savepoint(run: Run, options: SavepointOptions): Promise<string>;
   /** Ends the run without a savepoint, keeps its retained checkpoints, and returns when it has ended. */
   cancel(run: Run): Promise<void>;
   /** Where a submission can outlast the deploy that sent it: makes sure that an absent run cannot start later. */
+  fence?(run: Run): Promise<void>;
   forestall?(run: Run): Promise<void>;
   /** Frees what an ended run still holds, such as its cluster. Never removes state. */
   release(run: Run): Promise<void>;

@@ -12,6 +12,8 @@ let shared: Promise<Standalone> | undefined;
 export function sharedSession(): Promise<Standalone> {
   return (shared ??= startStandalone(SESSION_VERSION, {
     "taskmanager.numberOfTaskSlots": SESSION_SLOTS,
+    // A deploy waits for the metrics to show rows.
+    "metrics.fetcher.update-interval": 200,
     // Each submission loads its jars afresh.
     "jobmanager.memory.process.size": "3g",
     "jobmanager.memory.jvm-metaspace.size": "1g",

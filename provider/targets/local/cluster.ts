@@ -22,6 +22,7 @@ const SIZING = {
   "taskmanager.memory.network.min": "256m",
   "taskmanager.memory.network.max": "256m",
   "web.refresh-interval": "200",
+  "metrics.fetcher.update-interval": "200",
 };
 
 const addressSchema = z.object({ pid: z.number(), url: z.string() });

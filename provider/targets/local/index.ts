@@ -1,10 +1,14 @@
+import fs from "node:fs/promises";
+import path from "node:path";
 import { digestOfValue } from "../../digest";
+import { UserError } from "../../errors";
 import { withFolderLock } from "../../files";
 import { dataFolder } from "../../folders";
 import { chooseFlink } from "../../jvm/flink";
+import type { TargetContext } from "../open";
 import { Unreachable } from "../rest-client";
 import { SessionTarget } from "../session";
-import type { ClusterFacts, Launch, Observation, Run, Target } from "../target";
+import type { ClusterFacts, Failure, Launch, Observation, Progress, Run, SavepointOptions, Target } from "../target";
 import { LocalCluster, type Address } from "./cluster";
 import type { LocalSettings } from "./settings";
 
@@ -12,31 +16,59 @@ export function isLocal(location: string): boolean {
   return location.startsWith("local ");
 }
 
+/** By cluster folder, the jobs in mid-rollout. They need the cluster even while none of them runs. */
+const jobsInRollout = new Map<string, Set<string>>();
+
 /** A session cluster on loopback for one stack. It starts with its first job and stops with its last. */
 export class LocalTarget implements Target {
   readonly location: string;
   readonly cluster: LocalCluster;
   private session?: { pid: number; target: SessionTarget };
-  /** Jobs in mid-rollout, which need the cluster even while none of them runs. */
-  private readonly inUse = new Set<string>();
+  private readonly inUse: Set<string>;
+  private readonly flinkVersion: string;
+  private readonly dataFolder: string;
+  /** A run is on record here, so the cluster has been started at some time. */
+  private readonly isRecorded: boolean;
 
   constructor(
     private readonly settings: LocalSettings,
-    stack: string,
-    private readonly flinkVersion: string,
+    { stack, flinkVersion, location }: TargetContext,
   ) {
     const id = digestOfValue([stack, settings.config ?? {}, settings.libraries ?? []]).slice(0, 8);
-    this.location = `local Flink ${flinkVersion} (${id})`;
-    this.cluster = new LocalCluster(dataFolder("clusters", `${flinkVersion}-${id}`));
+    const name = `local Flink ${flinkVersion} (${id})`;
+    // A location that version 0.1 stored is the name alone.
+    const recorded = location === name || location?.startsWith(`${name} in `) ? location : undefined;
+    this.isRecorded = recorded !== undefined;
+    this.dataFolder = recorded?.slice(`${name} in `.length) || dataFolder();
+    this.location = recorded ?? `${name} in ${this.dataFolder}`;
+    this.flinkVersion = flinkVersion;
+    this.cluster = new LocalCluster(path.join(this.dataFolder, "clusters", `${flinkVersion}-${id}`));
+    this.inUse = jobsInRollout.get(this.cluster.folder) ?? new Set();
+    jobsInRollout.set(this.cluster.folder, this.inUse);
   }
 
   describe(): Promise<ClusterFacts> {
-    const config = { "execution.checkpointing.dir": `file://${dataFolder("state")}`, ...this.settings.config };
-    return Promise.resolve({ config, shared: true, distributed: false });
+    const config = {
+      "execution.checkpointing.dir": `file://${path.join(this.dataFolder, "state")}`,
+      ...this.settings.config,
+    };
+    return Promise.resolve({ config, shared: true, distributed: false, outputFile: this.cluster.outputFile });
   }
 
   async observe(run: Run): Promise<Observation> {
     return (await this.running())?.observe(run) ?? { status: "absent" };
+  }
+
+  async liveRuns(jobKey: string): Promise<Run[]> {
+    return (await this.running())?.liveRuns(jobKey) ?? [];
+  }
+
+  async progress(run: Run): Promise<Progress | undefined> {
+    return (await this.running())?.progress(run);
+  }
+
+  async logs(run: Run): Promise<Failure[]> {
+    return (await this.running())?.logs(run) ?? [];
   }
 
   async describeVertices(run: Run): Promise<string[]> {
@@ -60,7 +92,7 @@ export class LocalTarget implements Target {
     await (await this.holding(run)).requestCheckpoint(run);
   }
 
-  async savepoint(run: Run, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string> {
+  async savepoint(run: Run, options: SavepointOptions): Promise<string> {
     return (await this.holding(run)).savepoint(run, options);
   }
 
@@ -69,8 +101,12 @@ export class LocalTarget implements Target {
     await (await this.running())?.cancel(run);
   }
 
-  async forestall(run: Run): Promise<void> {
-    await (await this.running())?.forestall(run);
+  forestall(run: Run): Promise<void> {
+    return this.fence(run);
+  }
+
+  async fence(run: Run): Promise<void> {
+    await (await this.running())?.fence(run);
   }
 
   async release(run: Run): Promise<void> {
@@ -88,6 +124,7 @@ export class LocalTarget implements Target {
 
   private async started({ jobKey }: Run): Promise<SessionTarget> {
     this.inUse.add(jobKey);
+    await this.requireFolder();
     return withFolderLock(this.cluster.folder, async () => {
       const address = await this.cluster.address();
       return this.sessionAt(address ?? (await this.cluster.start(chooseFlink(this.flinkVersion), this.settings)));
@@ -102,8 +139,21 @@ export class LocalTarget implements Target {
   }
 
   private async running(): Promise<SessionTarget | undefined> {
+    await this.requireFolder();
     const address = await this.cluster.address();
     return address && this.sessionAt(address);
+  }
+
+  /** Only a cluster's own folder can show that it has stopped. */
+  private async requireFolder(): Promise<void> {
+    if (!this.isRecorded) return;
+    await fs.access(this.cluster.folder).catch(() => {
+      throw new UserError(
+        `The job was deployed to ${this.location}, but ${this.cluster.folder} is missing or another user's, so the ` +
+          "job may still run. Use the machine, the user and the FLINKSQL_DATA_DIR that deployed it. If that folder " +
+          "was deleted, which stops its cluster, create it again, empty.",
+      );
+    });
   }
 
   private sessionAt({ pid, url }: Address): SessionTarget {

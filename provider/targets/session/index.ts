@@ -2,9 +2,10 @@ import { z } from "zod";
 import { UserError } from "../../errors";
 import { Once } from "../../once";
 import { FlinkRest } from "../flink-rest";
-import { markOf } from "../job-id";
-import { Refusal, RestClient, trusting, type Endpoint } from "../rest-client";
-import type { ClusterFacts, Launch, Observation, Run, Target } from "../target";
+import { markedRun, markOf } from "../job-id";
+import { RestError, RestClient, trusting, type Endpoint } from "../rest-client";
+import { claimMode } from "../state-backend";
+import type { ClusterFacts, Failure, Launch, Observation, Progress, Run, SavepointOptions, Target } from "../target";
 import { shortfall, taskManagerSchema } from "./capacity";
 import type { SessionSettings } from "./settings";
 import { MANIFEST_URI, removeUploads, upload, uploadBootstrap } from "./uploads";
@@ -52,6 +53,18 @@ export class SessionTarget implements Target {
     return this.rest.observe(jobId);
   }
 
+  async liveRuns(jobKey: string): Promise<Run[]> {
+    return (await this.rest.liveJobs()).flatMap((jobId) => markedRun(jobKey, jobId) ?? []);
+  }
+
+  progress({ jobId }: Run): Promise<Progress | undefined> {
+    return this.rest.progress(jobId);
+  }
+
+  logs({ jobId }: Run): Promise<Failure[]> {
+    return this.rest.failures(jobId);
+  }
+
   describeVertices({ jobId }: Run): Promise<string[]> {
     return this.rest.describeVertices(jobId);
   }
@@ -61,9 +74,9 @@ export class SessionTarget implements Target {
     this.refuseCopies(launch, staying);
     await this.checkCapacity(launch, staying);
     // Not /plan: that swaps the JobManager's standard output while it runs, and concurrent calls never swap it back.
-    const trial = runRequest({ ...launch, arguments: [...launch.arguments, "--dry-run"] }, restoreFrom);
+    const trial = await this.runRequest({ ...launch, arguments: [...launch.arguments, "--dry-run"] }, restoreFrom);
     await this.run(() => upload(this.client, launch), trial).catch((error) => {
-      if (!(error instanceof Refusal && error.trace.includes("No jobs included in application"))) throw error;
+      if (!(error instanceof RestError && error.trace.includes("No jobs included in application"))) throw error;
     });
   }
 
@@ -71,15 +84,16 @@ export class SessionTarget implements Target {
     const live = await this.rest.liveJobs();
     if (live.includes(launch.jobId)) return;
     this.refuseCopies(launch, live);
-    this.lastStarted.set(launch.jobKey, launch);
-    await this.submit(() => upload(this.client, launch), { ...runRequest(launch, restoreFrom), jobId: launch.jobId });
+    this.lastStarted.set(markOf(launch.jobKey, launch.slot), launch);
+    const request = await this.runRequest(launch, restoreFrom);
+    await this.submit(() => upload(this.client, launch), { ...request, jobId: launch.jobId });
   }
 
   requestCheckpoint({ jobId }: Run): Promise<void> {
     return this.rest.requestCheckpoint(jobId);
   }
 
-  savepoint({ jobId }: Run, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string> {
+  savepoint({ jobId }: Run, options: SavepointOptions): Promise<string> {
     return this.rest.savepoint(jobId, options);
   }
 
@@ -91,7 +105,8 @@ export class SessionTarget implements Target {
    * A JobManager shows no trace of a submission while it plans it and stores its jars, and goes on when the sender
    * is gone. It does take each id only once, so a job that fails as it is set up closes the way.
    */
-  async forestall({ jobKey, jobId }: Run): Promise<void> {
+  async fence(run: Run): Promise<void> {
+    const { jobKey, jobId } = run;
     const request = {
       jobId,
       programArgsList: [
@@ -101,13 +116,17 @@ export class SessionTarget implements Target {
       savepointPath: "file:///flinksql/this-id-is-retired-on-purpose",
       flinkConfiguration: { "pipeline.name": `${jobKey} (withdrawn)`, "execution.runtime-mode": "STREAMING" },
     };
-    await this.submit(() => uploadBootstrap(this.client, jobKey), request);
+    await this.submit(() => uploadBootstrap(this.client, run), request);
   }
 
-  async release({ jobKey, jobId }: Run): Promise<void> {
-    const successor = this.lastStarted.get(jobKey);
-    const goesOn = successor !== undefined && successor.jobId !== jobId;
-    await removeUploads(this.client, jobKey, goesOn ? successor : undefined);
+  forestall(run: Run): Promise<void> {
+    return this.fence(run);
+  }
+
+  async release(run: Run): Promise<void> {
+    const successor = this.lastStarted.get(markOf(run.jobKey, run.slot));
+    const goesOn = successor !== undefined && successor.jobId !== run.jobId;
+    await removeUploads(this.client, run, goesOn ? successor : undefined);
   }
 
   async isIdle(): Promise<boolean> {
@@ -118,7 +137,7 @@ export class SessionTarget implements Target {
   private async submit(uploaded: () => Promise<string>, request: { jobId: string }): Promise<void> {
     await this.run(uploaded, request).catch(async (error) => {
       // After a lost reply, the repeated request is refused for its id.
-      if (!(error instanceof Refusal) || (await this.rest.state(request.jobId)) === undefined) throw error;
+      if (!(error instanceof RestError) || (await this.rest.state(request.jobId)) === undefined) throw error;
     });
   }
 
@@ -127,13 +146,23 @@ export class SessionTarget implements Target {
     const send = async (): Promise<unknown> =>
       this.client.change("POST", `/jars/${await uploaded()}/run`, request, z.unknown());
     await send().catch((error) => {
-      if (!(error instanceof Refusal && /Jar file .* does not exist/.test(error.trace))) throw error;
+      if (!(error instanceof RestError && /Jar file .* does not exist/.test(error.trace))) throw error;
       return send();
     });
   }
 
-  private refuseCopies({ jobKey }: Launch, liveJobs: string[]): void {
-    const copy = liveJobs.find((jobId) => jobId.endsWith(markOf(jobKey)));
+  private async runRequest(launch: Launch, restoreFrom: string | undefined): Promise<object> {
+    const secrets = Object.entries(launch.secrets).map(([name, value]) => [`flinksql.secret.${name}`, value] as const);
+    return {
+      programArgsList: ["--deployment", MANIFEST_URI, ...launch.arguments],
+      savepointPath: restoreFrom,
+      claimMode: claimMode(launch.config, (await this.describe()).config),
+      flinkConfiguration: Object.fromEntries(secrets),
+    };
+  }
+
+  private refuseCopies({ jobKey, slot }: Launch, liveJobs: string[]): void {
+    const copy = liveJobs.find((jobId) => jobId.endsWith(markOf(jobKey, slot)));
     if (copy === undefined) return;
     throw new UserError(
       `Job ${copy} on ${this.location} is a copy of '${jobKey}' that this store's journal does not know. It was ` +
@@ -153,17 +182,6 @@ export class SessionTarget implements Target {
       throw new UserError(`The job does not fit on ${this.location}: ${reason}. Add TaskManagers, or ask for less.`);
     }
   }
-}
-
-function runRequest(launch: Launch, restoreFrom: string | undefined): object {
-  const secrets = Object.entries(launch.secrets).map(([name, value]) => [`flinksql.secret.${name}`, value] as const);
-  return {
-    programArgsList: ["--deployment", MANIFEST_URI, ...launch.arguments],
-    savepointPath: restoreFrom,
-    // Under CLAIM, which a cluster may have as its default, Flink deletes the savepoint that a rollback needs.
-    claimMode: "NO_CLAIM",
-    flinkConfiguration: Object.fromEntries(secrets),
-  };
 }
 
 function hasFixedSize(config: Record<string, string>): boolean {

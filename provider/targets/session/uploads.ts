@@ -5,7 +5,7 @@ import { UserError } from "../../errors";
 import { bootstrapJar } from "../../jvm/flink";
 import { markOf } from "../job-id";
 import type { RestClient } from "../rest-client";
-import type { Launch } from "../target";
+import type { Launch, Run } from "../target";
 
 const MANIFEST = "deployment.json";
 const STORED = 0;
@@ -20,8 +20,8 @@ export function upload(client: RestClient, launch: Launch): Promise<string> {
 }
 
 /** The bare jar, which goes with the job's other uploads. */
-export function uploadBootstrap(client: RestClient, jobKey: string): Promise<string> {
-  return uploadOnce(client, `${prefixOf(jobKey)}bootstrap.jar`, () => fs.readFile(bootstrapJar()));
+export function uploadBootstrap(client: RestClient, run: Run): Promise<string> {
+  return uploadOnce(client, `${prefixOf(run)}bootstrap.jar`, () => fs.readFile(bootstrapJar()));
 }
 
 async function uploadOnce(client: RestClient, name: string, read: () => Promise<Buffer<ArrayBuffer>>): Promise<string> {
@@ -38,9 +38,9 @@ async function uploadOnce(client: RestClient, name: string, read: () => Promise<
 }
 
 /** A running job does not need its upload, but a rollback is quicker with it. */
-export async function removeUploads(client: RestClient, jobKey: string, except?: Launch): Promise<void> {
+export async function removeUploads(client: RestClient, run: Run, except?: Launch): Promise<void> {
   for (const { id, name } of await list(client)) {
-    if (name.startsWith(prefixOf(jobKey)) && name !== (except && uploadName(except))) {
+    if (name.startsWith(prefixOf(run)) && name !== (except && uploadName(except))) {
       await client.change("DELETE", `/jars/${id}`, undefined, z.unknown());
     }
   }
@@ -50,13 +50,13 @@ async function list(client: RestClient): Promise<{ id: string; name: string }[]>
   return (await client.get("/jars", listingSchema)).files;
 }
 
-function prefixOf(jobKey: string): string {
-  return `flinksql-${markOf(jobKey)}-`;
+function prefixOf({ jobKey, slot }: Run): string {
+  return `flinksql-${markOf(jobKey, slot)}-`;
 }
 
-function uploadName({ jobKey, bootstrap, manifest, dependencies }: Launch): string {
+function uploadName({ bootstrap, manifest, dependencies, ...run }: Launch): string {
   const digests = [bootstrap, manifest, ...dependencies].map(({ digest }) => digest);
-  return `${prefixOf(jobKey)}${digestOfValue(digests).slice(0, 16)}.jar`;
+  return `${prefixOf(run)}${digestOfValue(digests).slice(0, 16)}.jar`;
 }
 
 async function assemble({ bootstrap, manifest, dependencies }: Launch): Promise<Buffer<ArrayBuffer>> {

@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry, { AbortError } from "p-retry";
 import { z } from "zod";
 import { UserError } from "../../errors";
 import { FlinkRest } from "../flink-rest";
-import { RestClient, Unreachable } from "../rest-client";
+import { holdsWithin } from "../poll";
+import { RestClient, Unreachable, withoutFrames } from "../rest-client";
 import type { Observation } from "../target";
 import { endpointOf, throughProxy } from "./job-manager";
 import { isLive, type Application, type ResourceManager } from "./resource-manager";
@@ -37,17 +38,18 @@ export class Applications {
     return new FlinkRest(new RestClient(endpointOf(application, this.settings)));
   }
 
-  async observe(jobId: string): Promise<Observation> {
-    const deadline = Date.now() + NOTICE_MS;
-    for (; ; await sleep(200)) {
-      const application = await this.find(jobId);
-      if (application === undefined) return { status: "absent" };
-      try {
-        return await this.observeIn(application, jobId);
-      } catch (error) {
-        if (!(error instanceof Unreachable) || Date.now() > deadline) throw error;
-      }
-    }
+  observe(jobId: string): Promise<Observation> {
+    const look = async (): Promise<Observation> => {
+      const application = await this.find(jobId).catch((error: Error) => Promise.reject(new AbortError(error)));
+      return application === undefined ? { status: "absent" } : this.observeIn(application, jobId);
+    };
+    return pRetry(look, {
+      retries: Infinity,
+      factor: 1,
+      minTimeout: 200,
+      maxRetryTime: NOTICE_MS,
+      shouldRetry: ({ error }) => error instanceof Unreachable,
+    });
   }
 
   async cancel(jobId: string): Promise<void> {
@@ -103,12 +105,11 @@ export class Applications {
     );
   }
 
-  private async ends({ id }: Application, withinMs: number): Promise<boolean> {
-    for (const deadline = Date.now() + withinMs; Date.now() < deadline; await sleep(200)) {
+  private ends({ id }: Application, withinMs: number): Promise<boolean> {
+    return holdsWithin(withinMs, async () => {
       const now = await this.yarn.application(id);
-      if (now === undefined || !isLive(now)) return true;
-    }
-    return false;
+      return now === undefined || !isLive(now);
+    });
   }
 }
 
@@ -149,8 +150,7 @@ export function withoutJob(application: Application, attemptTimes: number[]): Ob
 }
 
 function diagnosis(application: Application): string {
-  const lines = application.diagnostics.split("\n").filter((line) => line.trim() !== "" && !/^\s+at /.test(line));
-  return [...lines.slice(0, 8), logsOf(application)].join("\n");
+  return `${withoutFrames(application.diagnostics)}\n${logsOf(application)}`;
 }
 
 function logsOf({ id }: Application): string {

@@ -9,7 +9,9 @@ import YAML from "yaml";
 import { UserError } from "../../errors";
 import { unlessMissing } from "../../files";
 import { kerberosJavaOptions, keytabFile } from "../../hadoop/kerberos";
-import { rootCause } from "../rest-client";
+import { masking } from "../../redaction";
+import { rootCause, withoutFrames } from "../rest-client";
+import { claimMode } from "../state-backend";
 import type { Launch } from "../target";
 import { withItem, type Distribution } from "./distribution";
 import type { Config } from "./options";
@@ -117,7 +119,16 @@ export class FlinkClient {
 
     const action = shipped && this.flink.version.startsWith("1.") ? "run-application" : "run";
     const jar = await write("flinksql-bootstrap.jar", await launch.bootstrap.read());
-    return [action, "--detached", "--target", target, ...restoring(restoreFrom), jar, ...args, ...launch.arguments];
+    return [
+      action,
+      "--detached",
+      "--target",
+      target,
+      ...restoring(restoreFrom, config),
+      jar,
+      ...args,
+      ...launch.arguments,
+    ];
   }
 
   private login(): Config {
@@ -143,25 +154,13 @@ export class FlinkClient {
   }
 }
 
-function restoring(savepoint: string | undefined): string[] {
-  // Under CLAIM, Flink deletes the savepoint that a rollback needs.
-  return savepoint === undefined ? [] : ["--fromSavepoint", savepoint, "--claimMode", "NO_CLAIM"];
+function restoring(savepoint: string | undefined, config: Config): string[] {
+  return savepoint === undefined ? [] : ["--fromSavepoint", savepoint, "--claimMode", claimMode(config)];
 }
 
 function causeIn(output: string, secrets: Launch["secrets"]): string {
-  const masked = Object.values(secrets).reduce(
-    (text, value) => (value ? text.replaceAll(value, "******") : text),
-    output,
-  );
+  const masked = masking(Object.values(secrets))(output);
   const trace = masked.split("The program finished with the following exception:").at(-1) ?? "";
-  return /^Caused by: |^flinksql: |: flinksql: /m.test(trace) ? rootCause(trace) : withoutFrames(trace);
-}
-
-function withoutFrames(output: string): string {
-  return output
-    .replace(/^\s+at .*\n?/gm, "")
-    .trim()
-    .split("\n")
-    .slice(-10)
-    .join("\n");
+  if (/^Caused by: |^flinksql: |: flinksql: /m.test(trace)) return rootCause(trace).trim();
+  return withoutFrames(trace).trim().split("\n").slice(-10).join("\n");
 }

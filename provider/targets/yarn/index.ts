@@ -4,7 +4,9 @@ import { confDirOf, HadoopConfiguration } from "../../hadoop/configuration";
 import { Once } from "../../once";
 import { tell } from "../../progress";
 import type { FlinkRest } from "../flink-rest";
-import type { ClusterFacts, Launch, Observation, Run, Target } from "../target";
+import { markedRun, markOf, marksOf } from "../job-id";
+import { hasNotEnded } from "../target";
+import type { ClusterFacts, Failure, Launch, Observation, Progress, Run, SavepointOptions, Target } from "../target";
 import { Applications } from "./applications";
 import { fixedQueues, shortfall } from "./capacity";
 import { FlinkClient } from "./client";
@@ -53,6 +55,25 @@ class YarnTarget implements Target {
     return this.applications.observe(jobId);
   }
 
+  async liveRuns(jobKey: string): Promise<Run[]> {
+    // YARN gives the applications that have any of the tags.
+    const applications = (await this.yarn.tagged(marksOf(jobKey).map(jobTag).join())).filter(isLive);
+    const runs = applications.flatMap((application) => markedRun(jobKey, jobIdOf(application) ?? "") ?? []);
+    const seen = await Promise.all(runs.map((run) => this.observe(run)));
+    return runs.filter((_, index) => seen[index] && hasNotEnded(seen[index]));
+  }
+
+  async progress({ jobId }: Run): Promise<Progress | undefined> {
+    const application = await this.applications.find(jobId);
+    return application?.state === "RUNNING" ? this.applications.flink(application).progress(jobId) : undefined;
+  }
+
+  async logs({ jobId }: Run): Promise<Failure[]> {
+    const seen = await this.applications.observe(jobId);
+    if (seen.status === "absent" || seen.failure === undefined) return [];
+    return seen.history === undefined ? [{ cause: seen.failure }] : (await this.flink(jobId)).failures(jobId);
+  }
+
   async describeVertices({ jobId }: Run): Promise<string[]> {
     return (await this.flink(jobId)).describeVertices(jobId);
   }
@@ -88,7 +109,7 @@ class YarnTarget implements Target {
     await (await this.flink(jobId)).requestCheckpoint(jobId);
   }
 
-  async savepoint({ jobId }: Run, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string> {
+  async savepoint({ jobId }: Run, options: SavepointOptions): Promise<string> {
     return (await this.flink(jobId)).savepoint(jobId, options);
   }
 
@@ -139,18 +160,18 @@ class YarnTarget implements Target {
   }
 
   /** The job's earlier runs that have ended and still hold a JobManager. Refuses if one has not ended. */
-  private async endedPredecessors({ jobKey, jobId }: Launch, replacing?: Run): Promise<Run[]> {
+  private async endedPredecessors({ jobKey, jobId, slot }: Launch, replacing?: Run): Promise<Run[]> {
     const runs: Run[] = [];
-    for (const application of (await this.yarn.tagged(jobTag(jobKey))).filter(isLive)) {
+    for (const application of (await this.yarn.tagged(jobTag(markOf(jobKey, slot)))).filter(isLive)) {
       const other = jobIdOf(application);
       if (other === undefined || other === jobId || other === replacing?.jobId) continue;
-      if (["starting", "running", "restarting"].includes((await this.applications.observe(other)).status)) {
+      if (hasNotEnded(await this.applications.observe(other))) {
         throw new UserError(
           `${application.id} on ${this.location} runs a copy of '${jobKey}' that this store's journal does not know. ` +
             "It was deployed through another artifact store: deploy through that one, or give this job another jobKey.",
         );
       }
-      runs.push({ jobKey, jobId: other });
+      runs.push({ jobKey, jobId: other, slot });
     }
     return runs;
   }

@@ -1,4 +1,5 @@
 import { UserError } from "../../errors";
+import { markOf } from "../job-id";
 import type { Launch } from "../target";
 import { taskManagerOptions } from "../task-managers";
 import { refuseClashes, withSynonyms } from "./key-clashes";
@@ -42,13 +43,21 @@ export function clusterOptions(site: Site, launch: Launch, mode: "application" |
   const batch = chosen["execution.runtime-mode"]?.toUpperCase() === "BATCH";
   // A cluster that ends with its job takes the cause of a failure, and a stop's savepoint path, with it.
   const lingers = mode === "application" && !batch;
-  const tags = [chosen["yarn.tags"] ?? [], runTag(launch.jobId), jobTag(launch.jobKey), lingers ? LINGERS : []];
+  const tags = [
+    chosen["yarn.tags"] ?? [],
+    runTag(launch.jobId),
+    jobTag(markOf(launch.jobKey, launch.slot)),
+    lingers ? LINGERS : [],
+  ];
+  const name = launch.config["yarn.application.name"] ?? launch.config["pipeline.name"] ?? launch.jobKey;
   return refuseClashes({
     ...(!hasTotal(chosen, "jobmanager") && { "jobmanager.memory.process.size": "1600m" }),
+    // A deploy waits for the metrics to show rows.
+    "metrics.fetcher.update-interval": "1000",
     ...chosen,
     ...taskManagerOptions(chosen, launch.slots, "yarn.containers.vcores"),
     ...availability(chosen, launch.config, site.zooKeeperQuorum),
-    "yarn.application.name": launch.config["yarn.application.name"] ?? launch.config["pipeline.name"] ?? launch.jobKey,
+    "yarn.application.name": launch.slot === undefined ? name : `${name} (${launch.slot})`,
     "yarn.tags": tags.flat().join(),
     "$internal.pipeline.job-id": launch.jobId,
     "execution.shutdown-on-application-finish": String(!lingers),

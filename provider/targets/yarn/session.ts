@@ -1,6 +1,6 @@
 import { UserError } from "../../errors";
 import { SessionTarget } from "../session";
-import type { ClusterFacts, Launch, Observation, Run, Target } from "../target";
+import type { ClusterFacts, Failure, Launch, Observation, Progress, Run, SavepointOptions, Target } from "../target";
 import { endpointOf, throughProxy } from "./job-manager";
 import { isLive, type Application, type ResourceManager } from "./resource-manager";
 import { APPLICATION_ID, type YarnSettings } from "./settings";
@@ -29,6 +29,21 @@ export class YarnSessionTarget implements Target {
     return throughProxy(await this.targetAt(application).observe(run), application);
   }
 
+  async liveRuns(jobKey: string): Promise<Run[]> {
+    const application = await this.find();
+    return application === undefined ? [] : this.targetAt(application).liveRuns(jobKey);
+  }
+
+  async progress(run: Run): Promise<Progress | undefined> {
+    const application = await this.find();
+    return application && this.targetAt(application).progress(run);
+  }
+
+  async logs(run: Run): Promise<Failure[]> {
+    const application = await this.find();
+    return application === undefined ? [] : this.targetAt(application).logs(run);
+  }
+
   async describeVertices(run: Run): Promise<string[]> {
     return (await this.target()).describeVertices(run);
   }
@@ -45,7 +60,7 @@ export class YarnSessionTarget implements Target {
     await (await this.target()).requestCheckpoint(run);
   }
 
-  async savepoint(run: Run, options: { directory: string; stop: boolean; timeoutMs: number }): Promise<string> {
+  async savepoint(run: Run, options: SavepointOptions): Promise<string> {
     return (await this.target()).savepoint(run, options);
   }
 
@@ -54,9 +69,13 @@ export class YarnSessionTarget implements Target {
     if (application !== undefined) await this.targetAt(application).cancel(run);
   }
 
-  async forestall(run: Run): Promise<void> {
+  forestall(run: Run): Promise<void> {
+    return this.fence(run);
+  }
+
+  async fence(run: Run): Promise<void> {
     const application = await this.find();
-    if (application !== undefined) await this.targetAt(application).forestall(run);
+    if (application !== undefined) await this.targetAt(application).fence(run);
   }
 
   async release(run: Run): Promise<void> {

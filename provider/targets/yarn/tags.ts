@@ -1,4 +1,3 @@
-import { markOf } from "../job-id";
 import type { Application } from "./resource-manager";
 
 // YARN keeps these with the application, so they are a stored format. It turns tags into lower case.
@@ -11,8 +10,8 @@ export function runTag(jobId: string): string {
   return RUN_PREFIX + jobId.toLowerCase();
 }
 
-export function jobTag(jobKey: string): string {
-  return `flinksql-job-${markOf(jobKey)}`;
+export function jobTag(mark: string): string {
+  return `flinksql-job-${mark}`;
 }
 
 /** `undefined` for an application that someone else started. */

@@ -68,7 +68,7 @@ describe("the session target, behind TLS and a token", () => {
     await cancelJobs((await sharedSession()).url);
   });
 
-  targetContract(() => placeOn({ session }, SESSION_VERSION));
+  targetContract(() => placeOn({ session }, SESSION_VERSION), { shadow: true });
 
   it("does not trust an unknown authority", () =>
     assert.rejects(describing({ ...session, certificateAuthority: undefined }), /Cannot reach Flink.*self-signed/));
@@ -79,7 +79,7 @@ describe("the session target, behind TLS and a token", () => {
   it("keeps a submission that arrives late from starting", async () => {
     const place = await placeOn({ session }, SESSION_VERSION);
     const late = await launchFor("late", { sql: new FilePipeline().sql() }, place);
-    await place.target.forestall!(late);
+    await place.target.fence!(late);
     await place.target.start(late, undefined);
     const seen = await place.target.observe(late);
     assert(seen.status === "failed" && seen.completedSnapshots === 0, JSON.stringify(seen));

@@ -49,6 +49,6 @@ describe("a new run that does not prove itself", () => {
       () => {},
       () => awaitHealth(target, { ...attempt, jobKey: "key" }, 0.01),
     );
-    assert.deepEqual(health, { kind: "failed", reason: "boom" });
+    assert.deepEqual(health, { kind: "failed", reason: "boom", committed: true });
   });
 });

@@ -1,0 +1,55 @@
+// What Flink's records of a job's checkpoints and exceptions say.
+import { z } from "zod";
+import { rootCause } from "./rest-client";
+import type { Failure, Snapshot } from "./target";
+
+const snapshotSchema = z.object({ id: z.number(), external_path: z.string().nullish() });
+const completedSchema = snapshotSchema.extend({
+  checkpoint_type: z.string(),
+  trigger_timestamp: z.number(),
+  latest_ack_timestamp: z.number(),
+});
+
+export const checkpointsSchema = z.object({
+  counts: z.object({ completed: z.number(), failed: z.number() }),
+  latest: z.object({
+    completed: completedSchema.nullish(),
+    savepoint: completedSchema.nullish(),
+    restored: snapshotSchema.extend({ restore_timestamp: z.number() }).nullish(),
+  }),
+});
+export type Checkpoints = z.infer<typeof checkpointsSchema>;
+
+export const exceptionsSchema = z.object({
+  exceptionHistory: z.object({
+    entries: z.array(z.object({ stacktrace: z.string(), timestamp: z.number(), taskName: z.string().nullish() })),
+  }),
+});
+
+export function failuresOf(exceptions: z.infer<typeof exceptionsSchema> | undefined): Failure[] {
+  return (exceptions?.exceptionHistory.entries ?? [])
+    .map(({ stacktrace, timestamp, taskName }) => ({
+      time: timestamp,
+      cause: rootCause(stacktrace),
+      ...(taskName && { task: taskName }),
+    }))
+    .sort((a, b) => b.time - a.time);
+}
+
+/** The newest state of the job's own that it is safe to go on from. */
+export function latestSnapshot(jobId: string, { latest }: Checkpoints, lastFailureAt = 0): Snapshot | undefined {
+  const { completed, savepoint, restored } = latest;
+  // A savepoint that did not stop the job commits nothing. A failover goes back past it, and aborts its transactions.
+  const failoverAt = Math.max(lastFailureAt, restored?.restore_timestamp ?? 0);
+  const passedOver = savepoint?.checkpoint_type === "SAVEPOINT" && failoverAt > savepoint.trigger_timestamp;
+  // A JobManager that has taken over knows its predecessor's last checkpoint only as the one that it restored.
+  const inherited = restored?.external_path?.includes(`/${jobId}/chk-`) ? restored : undefined;
+  const candidates = [completed, passedOver ? undefined : savepoint, inherited].flatMap((each) => each ?? []);
+  return restorable(candidates.sort((a, b) => b.id - a.id)[0]);
+}
+
+export function restorable(snapshot: z.infer<typeof snapshotSchema> | null | undefined): Snapshot | undefined {
+  const path = snapshot?.external_path;
+  // A checkpoint that is not retained has a placeholder in angle brackets for its path.
+  return snapshot && path && !path.startsWith("<") ? { id: snapshot.id, path } : undefined;
+}

@@ -1,0 +1,63 @@
+// Reads a job's progress from the metrics of its operators. A vertex's own counts leave out what passes within a chain.
+import { z } from "zod";
+import type { RestClient } from "./rest-client";
+import type { Progress } from "./target";
+
+// Flink names these `operator.metric`, with `_` for each space, colon, dot and comma of the operator's name.
+const READ = /^Source__[^.]*\.numRecordsOut$/;
+const RECEIVED = /^([^.]+)\.numRecordsIn$/;
+const ROWS_BEHIND = /^Source__[^.]*\.pendingRecords$/;
+const TIME_BEHIND = /^Source__[^.]*\.currentFetchEventTimeLag$/;
+
+/** The operators that take a table's rows: of a sink function, a unified sink, files, Paimon, Iceberg and Hudi. */
+const WRITER =
+  /^Sink__|__Writer$|^StreamingFileWriter$|^streaming-writer$|^Writer(\(write-only\))?___|^IcebergStreamWriter|^(stream|bucket|hoodie_append)_write/;
+/** These only close a sink's chain of operators. They get notices of commits, or nothing. */
+const CHAIN_END = /^(Sink__end|end__Writer)$|^(Sink__)?IcebergSink|^Sink__(clean_commits|compact_commit|dummy)/;
+
+const jobSchema = z.object({ vertices: z.array(z.object({ id: z.string() })) });
+const namesSchema = z.array(z.object({ id: z.string() }));
+const valuesSchema = z.array(z.object({ id: z.string(), sum: z.number(), max: z.number() }));
+export type Metric = z.infer<typeof valuesSchema>[number];
+
+export async function readProgress(client: RestClient, jobId: string): Promise<Progress | undefined> {
+  const job = await client.find(`/jobs/${jobId}`, jobSchema);
+  const ofVertices = await Promise.all(
+    (job?.vertices ?? []).map(({ id }) => metricsAt(client, `/jobs/${jobId}/vertices/${id}/subtasks/metrics`)),
+  );
+  // A vertex that has not reported yet may hold a sink that no row has reached.
+  if (job === undefined || ofVertices.includes(undefined)) return undefined;
+  return progressOf(ofVertices.flatMap((metrics) => metrics ?? []));
+}
+
+export function progressOf(metrics: Metric[]): Progress {
+  const named = (pattern: RegExp): Metric[] => metrics.filter(({ id }) => pattern.test(id));
+  const total = (each: Metric[]): number => each.reduce((rows, { sum }) => rows + sum, 0);
+  const pending = named(ROWS_BEHIND);
+  // A source that has fetched nothing gives -1.
+  const delays = named(TIME_BEHIND).filter(({ max }) => max >= 0);
+  return {
+    rowsRead: total(named(READ)),
+    sinks: metrics.flatMap(({ id, sum }) => (isSinkCount(id) ? [{ name: sinkName(id), rows: sum }] : [])),
+    ...(pending.length > 0 && { rowsBehind: total(pending) }),
+    ...(delays.length > 0 && { millisBehind: Math.max(...delays.map(({ max }) => max)) }),
+  };
+}
+
+async function metricsAt(client: RestClient, path: string): Promise<Metric[] | undefined> {
+  const known = ((await client.find(path, namesSchema)) ?? []).map(({ id }) => id);
+  if (!known.some((id) => RECEIVED.test(id))) return undefined;
+  const wanted = known.filter((id) => isSinkCount(id) || [READ, ROWS_BEHIND, TIME_BEHIND].some((it) => it.test(id)));
+  if (wanted.length === 0) return [];
+  const values = await client.find(`${path}?agg=sum,max&get=${wanted.map(encodeURIComponent).join()}`, valuesSchema);
+  return values?.length === wanted.length ? values : undefined;
+}
+
+function isSinkCount(id: string): boolean {
+  const operator = RECEIVED.exec(id)?.[1];
+  return operator !== undefined && WRITER.test(operator) && !CHAIN_END.test(operator);
+}
+
+function sinkName(id: string): string {
+  return id.replace(/^(Sink__|Writer(\(write-only\))?___)|(\[\d+\])?(__Writer)?\.numRecordsIn$/g, "");
+}
