@@ -22,8 +22,9 @@ export interface Clock {
 }
 
 export interface WatchOptions {
+  deadlineSeconds: number;
   /** How long the run is watched if no row reaches its sinks. It comes on top of the deadline. */
-  settleSeconds?: number;
+  settleSeconds: number;
   clock?: Clock;
 }
 
@@ -43,12 +44,9 @@ type Waiting = { kind: "waiting"; reason: string };
  * Watches until rows have reached every sink and a later checkpoint has completed with no failure, or a bounded job has
  * finished. A checkpoint makes sinks flush, but it also commits, so none is asked for before it can prove something.
  */
-export async function awaitHealth(
-  target: Target,
-  run: WatchedRun,
-  deadlineSeconds: number,
-  { settleSeconds = 0, clock = { now: Date.now, sleep } }: WatchOptions = {},
-): Promise<Health> {
+export async function awaitHealth(target: Target, run: WatchedRun, options: WatchOptions | number): Promise<Health> {
+  const given = typeof options === "number" ? { deadlineSeconds: options, settleSeconds: 0 } : options;
+  const { deadlineSeconds, settleSeconds, clock = { now: () => Date.now(), sleep } } = given;
   const watch = new Watch(target, run, settleSeconds * 1000, clock);
   const start = clock.now();
   const patienceMs = (deadlineSeconds + (run.mode === "batch" ? 0 : settleSeconds)) * 1000;
@@ -66,7 +64,7 @@ export async function awaitHealth(
 }
 
 /** Whether a run keeps failing, though it may be between two restarts now. */
-export function isCrashLoop(observation: Observation): boolean {
+export function isCrashLooping(observation: Observation): boolean {
   if (observation.status === "absent" || !hasNotEnded(observation) || observation.history === undefined) return false;
   const { now, failureTimes, checkpoints } = observation.history;
   if (checkpoints && failureTimes.filter((time) => time > (checkpoints.lastStartedAt ?? 0)).length > 1) return true;
@@ -141,7 +139,7 @@ class Watch {
   private keepsFailing(seen: Seen): boolean {
     const isStuck = this.downSince !== undefined && this.clock.now() - this.downSince > RECOVERY_MS;
     // A batch job retries its tasks one by one, and ends by itself when its restart strategy gives up.
-    return isStuck || isCrashLoop(seen) || (this.run.mode === "streaming" && this.failures > 1);
+    return isStuck || isCrashLooping(seen) || (this.run.mode === "streaming" && this.failures > 1);
   }
 
   private async prove(seen: Seen, stretch: Stretch): Promise<Health | Waiting> {

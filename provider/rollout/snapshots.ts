@@ -26,7 +26,7 @@ export async function newestState(
   // The journal does not know what an adopted job started from.
   const inherited = foreign && seen?.completedSnapshots === 0 ? seen.restored : undefined;
   const folders = [directories && `${directories.checkpoints}/${jobId}`, stopDirectory].flatMap((each) => each ?? []);
-  const stored = await snapshotsIn(folders, access).catch((error) => {
+  const stored = await snapshotsInAll(folders, access).catch((error) => {
     // The cluster's word is enough where only the cluster can reach the directory.
     if (error instanceof UserError && seen !== undefined) return [];
     throw error;
@@ -51,7 +51,7 @@ export async function leftoverState(
       ...names.filter((name) => markedRun(jobKey, name.replace(/-.*/, ""))).map((name) => `${root}/${name}`),
     );
   }
-  return newestOf(await snapshotsIn(folders, access));
+  return newestOf(await snapshotsInAll(folders, access));
 }
 
 export function restorePointAt(path: string): RestorePoint {
@@ -63,23 +63,26 @@ function newestOf(snapshots: Snapshot[]): RestorePoint | undefined {
   return newest && restorePointAt(newest.path);
 }
 
-/** `undefined` for a file system that only the cluster can read. */
-function open(folder: string, access: StateAccess): StateFolder | undefined {
-  if (typeof access === "function") return access(folder);
-  return /^(\/|file:|s3[ap]?:|hdfs:)/i.test(folder) ? openStoreAt(folder, access) : undefined;
-}
-
-async function snapshotsIn(folders: string[], access: StateAccess): Promise<Snapshot[]> {
+/** The complete snapshots directly in a folder. */
+export async function snapshotsIn(folder: string, access: StateAccess): Promise<Snapshot[]> {
+  const store = open(folder, access);
+  if (store === undefined) return [];
   const found: Snapshot[] = [];
-  for (const folder of folders) {
-    const store = open(folder, access);
-    if (store === undefined) continue;
-    for (const name of await store.list("")) {
-      const id = await idIfComplete(store, name);
-      if (id !== undefined) found.push({ id, path: `${folder}/${name}` });
-    }
+  for (const name of await store.list("")) {
+    const id = await idIfComplete(store, name);
+    if (id !== undefined) found.push({ id, path: `${folder}/${name}` });
   }
   return found;
+}
+
+async function snapshotsInAll(folders: string[], access: StateAccess): Promise<Snapshot[]> {
+  return (await Promise.all(folders.map((folder) => snapshotsIn(folder, access)))).flat();
+}
+
+/** `undefined` for a file system that only the cluster can read. */
+function open(folder: string, access: StateAccess): StateFolder | undefined {
+  if (!/^(\/|file:|s3[ap]?:|hdfs:)/i.test(folder)) return undefined;
+  return typeof access === "function" ? access(folder) : openStoreAt(folder, access);
 }
 
 /** Flink writes `_metadata` last, and all at once. */

@@ -11,8 +11,8 @@ export interface TargetContext {
   stack: string;
   /** The version to start, on a target that starts its own cluster. */
   flinkVersion: string;
-  /** Where the job's run is recorded to be. A local cluster is looked for there, whatever the data folder is now. */
-  location?: string;
+  /** For a run that is on record: the data folder that its local cluster is in. Default: the present one. */
+  dataFolder?: string;
 }
 
 const targets = new Once<Target>();

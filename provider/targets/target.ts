@@ -1,5 +1,6 @@
 import { UserError } from "../errors";
 import type { SlotSize } from "../plan/model";
+import type { StoreSettings } from "../stores/settings";
 
 /** A place beside a job's usual one, where a second run of it may live. */
 export type Slot = "shadow";
@@ -48,6 +49,8 @@ export interface ClusterFacts {
   revision?: string;
   /** Tasks may run on other machines than this one. */
   distributed: boolean;
+  /** For a cluster on this machine: where it is found. */
+  machine?: { dataFolder: string; clusterFolder: string };
   /** Where print sinks write, if that is a file of this machine. */
   outputFile?: string;
 }
@@ -139,6 +142,8 @@ export interface Target {
   logs?(run: Run): Promise<Failure[]>;
   /** Changes nothing. The descriptions of a running job's vertices, to compare with a plan. */
   describeVertices(run: Run): Promise<string[]>;
+  /** Changes nothing and asks nobody. Refuses a launch that the cluster would, so that a preview fails. */
+  check?(launch: Launch): void;
   /**
    * Does all that can fail while `replacing` still runs: uploads, a trial of the plan, a capacity check.
    * With `restoreFrom`, the trial also checks that its state maps to the plan.
@@ -155,6 +160,6 @@ export interface Target {
   /** Where a submission can outlast the deploy that sent it: makes sure that an absent run cannot start later. */
   fence?(run: Run): Promise<void>;
   forestall?(run: Run): Promise<void>;
-  /** Frees what an ended run still holds, such as its cluster. Never removes state. */
-  release(run: Run): Promise<void>;
+  /** Frees what an ended run still holds, such as its cluster. Never removes state. `state` is how its files are reached. */
+  release(run: Run, state?: { connection: StoreSettings; checkpoints?: string }): Promise<void>;
 }

@@ -58,7 +58,7 @@ export function taskManagerOptions(config: Config, slots: Launch["slots"], cpuOp
 const MEMORY_NAMES = { heapBytes: "task heap", managedBytes: "managed memory", offHeapBytes: "task off-heap memory" };
 
 /** What is left for slots, by the rules and defaults of Flink's TaskExecutorProcessUtils. */
-function roomOf(config: Config, cpuOption: string): typeof DEFAULT_SLOT {
+export function roomOf(config: Config, cpuOption: string): typeof DEFAULT_SLOT {
   const size = (key: string): number | undefined => bytesOf(config[key]);
   const part = (name: string, fallback: number): number => size(`taskmanager.memory.${name}`) ?? fallback * MEGABYTE;
   const share = (name: string, whole: number, fraction: number, min: number, max: number): number => {

@@ -102,6 +102,8 @@ export class MemoryWorld {
 
 export class MemoryJob {
   status: Exclude<Observation["status"], "absent"> = "starting";
+  /** The paths of all that it has completed, oldest first. */
+  readonly snapshots: string[] = [];
   readonly failures: Required<Omit<Failure, "task">>[] = [];
   private upAt: number;
   private periodicAt = 0;
@@ -111,7 +113,6 @@ export class MemoryJob {
   private recovery = this.state;
   private uncommitted: number[][] = [];
   private rowsSinceRestart = 0;
-  private completed = 0;
   private failedCheckpoints = 0;
   private checkpoint?: Snapshot & { time: number };
   private stop?: Snapshot;
@@ -215,7 +216,7 @@ export class MemoryJob {
     const takesCheckpoints = "execution.checkpointing.dir" in this.launch.config;
     return {
       status: this.status,
-      completedSnapshots: this.completed,
+      completedSnapshots: this.snapshots.length,
       latest: this.stop ?? (checkpoint && { id: checkpoint.id, path: checkpoint.path }),
       restored: this.restored,
       failure: failure?.cause,
@@ -241,7 +242,7 @@ export class MemoryJob {
     if (this.status === "running" && this.behaviour === "crash-loop") this.work();
     if (this.behaviour === "sink-rejects" && this.uncommitted.length > 0) this.failOver("The table lacks a column.");
     if (this.status !== "running") return void this.failedCheckpoints++;
-    this.completed++;
+    this.snapshots.push(pathOf(id));
     this.world.time++;
     this.world.snapshots.set(pathOf(id), { ...this.state, id });
     return { id, path: pathOf(id) };

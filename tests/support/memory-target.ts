@@ -148,7 +148,7 @@ export function memoryLaunch(run: Run, config: Record<string, string> = {}): Lau
   return {
     ...run,
     flinkVersion: "1.20.3",
-    config: { "execution.checkpointing.dir": "memory://state/checkpoints", ...config },
+    config: { "execution.checkpointing.dir": "file:///state/checkpoints", ...config },
     bootstrap: artifact,
     manifest: artifact,
     dependencies: [],

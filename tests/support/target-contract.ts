@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { StateFolder } from "../../provider/rollout/snapshots";
 import { openStoreAt } from "../../provider/stores/open";
+import type { StoreSettings } from "../../provider/stores/settings";
 import { newJobId } from "../../provider/targets/job-id";
 import type { Launch, Observation, Run, Target } from "../../provider/targets/target";
 import { FilePipeline } from "./file-pipeline";
@@ -12,6 +13,7 @@ export interface Subject {
   target: Target;
   stateDir: string;
   launch: Launch;
+  connection?: StoreSettings;
   /** The same job, with another table to write to. */
   shadow(): Promise<Launch>;
   send(): void;
@@ -27,6 +29,7 @@ export function targetContract(open: () => Place | Promise<Place>, options: { sh
     const pipeline = new FilePipeline();
     return {
       ...place,
+      connection: place.connection ?? place.store.uri,
       launch: await launchFor("contract", { sql: pipeline.sql() }, place),
       shadow: () => launchFor("contract", { sql: new FilePipeline().sql() }, place),
       send: () => pipeline.send(),
@@ -61,6 +64,8 @@ export function contractOf(open: () => Subject | Promise<Subject>, { shadow = fa
         },
         { timeoutMs: 240_000 },
       );
+    const release = (run: Run, { connection } = subject) =>
+      target.release(run, connection ? { connection } : undefined);
     const liveRuns = async (jobKey = first.jobKey) =>
       (await target.liveRuns!(jobKey)).map(({ jobId, slot }) => `${slot ?? "live"} ${jobId}`).sort();
 
@@ -73,7 +78,7 @@ export function contractOf(open: () => Subject | Promise<Subject>, { shadow = fa
     after(async () => {
       for (const run of first ? [first, second, beside ?? []].flat() : []) {
         await target.cancel(run);
-        await target.release(run);
+        await release(run);
       }
     });
 
@@ -128,7 +133,7 @@ export function contractOf(open: () => Subject | Promise<Subject>, { shadow = fa
         await observed(beside, "the shadow to run", ({ status }) => status === "running");
         assert.deepEqual(await liveRuns(), [`live ${first.jobId}`, `shadow ${beside.jobId}`]);
         await target.cancel(beside);
-        await target.release(beside);
+        await release(beside);
         assert.deepEqual(await liveRuns(), [`live ${first.jobId}`]);
       });
     }
@@ -144,7 +149,7 @@ export function contractOf(open: () => Subject | Promise<Subject>, { shadow = fa
       assert.match(savepoint, /\/stop\/savepoint-\w+-\w+$/);
       assert.match((await target.observe(first)).status, /^(finished|absent)$/);
       assert.deepEqual(await liveRuns(), []);
-      await target.release(first);
+      await release(first);
     });
 
     it("starts the next run from that savepoint", async () => {
@@ -157,7 +162,7 @@ export function contractOf(open: () => Subject | Promise<Subject>, { shadow = fa
     it("cancels a run, and keeps its checkpoint", async () => {
       await target.cancel(second);
       assert.match((await target.observe(second)).status, /^(cancelled|absent)$/);
-      await target.release(second);
+      await release(second);
       const directory = `${second.config["execution.checkpointing.dir"]}/${second.jobId}`;
       const names = await subject.openState(directory).list("");
       assert(

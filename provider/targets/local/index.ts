@@ -32,15 +32,12 @@ export class LocalTarget implements Target {
 
   constructor(
     private readonly settings: LocalSettings,
-    { stack, flinkVersion, location }: TargetContext,
+    { stack, flinkVersion, dataFolder: recorded }: TargetContext,
   ) {
     const id = digestOfValue([stack, settings.config ?? {}, settings.libraries ?? []]).slice(0, 8);
-    const name = `local Flink ${flinkVersion} (${id})`;
-    // A location that version 0.1 stored is the name alone.
-    const recorded = location === name || location?.startsWith(`${name} in `) ? location : undefined;
+    this.location = `local Flink ${flinkVersion} (${id})`;
     this.isRecorded = recorded !== undefined;
-    this.dataFolder = recorded?.slice(`${name} in `.length) || dataFolder();
-    this.location = recorded ?? `${name} in ${this.dataFolder}`;
+    this.dataFolder = recorded ?? dataFolder();
     this.flinkVersion = flinkVersion;
     this.cluster = new LocalCluster(path.join(this.dataFolder, "clusters", `${flinkVersion}-${id}`));
     this.inUse = jobsInRollout.get(this.cluster.folder) ?? new Set();
@@ -52,7 +49,9 @@ export class LocalTarget implements Target {
       "execution.checkpointing.dir": `file://${path.join(this.dataFolder, "state")}`,
       ...this.settings.config,
     };
-    return Promise.resolve({ config, shared: true, distributed: false, outputFile: this.cluster.outputFile });
+    const { folder, outputFile } = this.cluster;
+    const machine = { dataFolder: this.dataFolder, clusterFolder: folder };
+    return Promise.resolve({ config, shared: true, distributed: false, machine, outputFile });
   }
 
   async observe(run: Run): Promise<Observation> {

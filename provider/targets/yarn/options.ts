@@ -2,7 +2,7 @@ import { UserError } from "../../errors";
 import { markOf } from "../job-id";
 import type { Launch } from "../target";
 import { taskManagerOptions } from "../task-managers";
-import { refuseClashes, withSynonyms } from "./key-clashes";
+import { refuseClashes, withSynonyms } from "../key-clashes";
 import { jobTag, LINGERS, runTag } from "./tags";
 
 export type Config = Record<string, string>;
@@ -50,19 +50,22 @@ export function clusterOptions(site: Site, launch: Launch, mode: "application" |
     lingers ? LINGERS : [],
   ];
   const name = launch.config["yarn.application.name"] ?? launch.config["pipeline.name"] ?? launch.jobKey;
-  return refuseClashes({
-    ...(!hasTotal(chosen, "jobmanager") && { "jobmanager.memory.process.size": "1600m" }),
-    // A deploy waits for the metrics to show rows.
-    "metrics.fetcher.update-interval": "1000",
-    ...chosen,
-    ...taskManagerOptions(chosen, launch.slots, "yarn.containers.vcores"),
-    ...availability(chosen, launch.config, site.zooKeeperQuorum),
-    "yarn.application.name": launch.slot === undefined ? name : `${name} (${launch.slot})`,
-    "yarn.tags": tags.flat().join(),
-    "$internal.pipeline.job-id": launch.jobId,
-    "execution.shutdown-on-application-finish": String(!lingers),
-    "execution.submit-failed-job-on-application-error": "true",
-  });
+  return refuseClashes(
+    {
+      ...(!hasTotal(chosen, "jobmanager") && { "jobmanager.memory.process.size": "1600m" }),
+      // A deploy waits for the metrics to show rows.
+      "metrics.fetcher.update-interval": "1000",
+      ...chosen,
+      ...taskManagerOptions(chosen, launch.slots, "yarn.containers.vcores"),
+      ...availability(chosen, launch.config, site.zooKeeperQuorum),
+      "yarn.application.name": launch.slot === undefined ? name : `${name} (${launch.slot})`,
+      "yarn.tags": tags.flat().join(),
+      "$internal.pipeline.job-id": launch.jobId,
+      "execution.shutdown-on-application-finish": String(!lingers),
+      "execution.submit-failed-job-on-application-error": "true",
+    },
+    "YARN",
+  );
 }
 
 export function isHighlyAvailable(config: Config): boolean {

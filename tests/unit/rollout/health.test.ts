@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { tellingTo } from "../../../provider/progress";
-import { awaitHealth, isCrashLoop, type WatchedRun } from "../../../provider/rollout/health";
+import { awaitHealth, isCrashLooping, type WatchedRun } from "../../../provider/rollout/health";
 import { newJobId } from "../../../provider/targets/job-id";
 import type { Observation } from "../../../provider/targets/target";
 import { memoryLaunch, MemoryTarget, type Behaviour, type MemoryJob } from "../../support/memory-target";
@@ -32,10 +32,10 @@ async function watched({ behaviour = "healthy", at = {}, run, deadlineSeconds = 
     }
     world.advance(ms);
   };
-  const options = { settleSeconds, clock: { ...world.clock, sleep } };
+  const options = { deadlineSeconds, settleSeconds, clock: { ...world.clock, sleep } };
   const health = await tellingTo(
     () => undefined,
-    () => awaitHealth(target, { ...launch, mode: "streaming", bounded: false, ...run }, deadlineSeconds, options),
+    () => awaitHealth(target, { ...launch, mode: "streaming", bounded: false, ...run }, options),
   );
   return { health, seconds: Math.floor((world.time - start) / 1000), written: world.rows(jobKey).length };
 }
@@ -139,5 +139,6 @@ describe("a crash loop", () => {
     ["is not a batch job that retried two tasks", seen([20, 50]), false],
     ["is not a job that has ended", seen([20, 50], 80, "failed"), false],
   ];
-  for (const [name, observation, expected] of cases) it(name, () => assert.equal(isCrashLoop(observation), expected));
+  for (const [name, observation, expected] of cases)
+    it(name, () => assert.equal(isCrashLooping(observation), expected));
 });

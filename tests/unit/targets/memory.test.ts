@@ -16,7 +16,7 @@ describe("the in-memory target", () => {
       target.interfere = () => void world.advance(1);
       return {
         target,
-        stateDir: "memory://state",
+        stateDir: "file:///state",
         launch: aLaunch(),
         shadow: async () => aLaunch(),
         send: () => world.send(jobKey),

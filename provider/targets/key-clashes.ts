@@ -1,5 +1,5 @@
-// Flink writes a YARN cluster's options as nested YAML. Where one key is the start of another, it crashes or drops some.
-import { UserError } from "../../errors";
+// Flink writes a new cluster's options as nested YAML. Where one key is the start of another, it crashes or drops some.
+import { UserError } from "../errors";
 
 type Config = Record<string, string>;
 
@@ -21,13 +21,13 @@ export function withSynonyms(config: Config): Config {
   return Object.fromEntries(entries.map(([key, value]) => [SYNONYMS[key] ?? key, value]));
 }
 
-export function refuseClashes(config: Config): Config {
+export function refuseClashes(config: Config, destination: string): Config {
   const keys = Object.keys(config);
   for (const key of keys) {
     const longer = keys.find((other) => other.startsWith(`${key}.`));
     if (longer === undefined) continue;
     throw new UserError(
-      `Flink cannot ship both '${key}' and '${longer}' to YARN, as one key is the start of the other. ` +
+      `Flink cannot ship both '${key}' and '${longer}' to ${destination}, as one key is the start of the other. ` +
         "Remove one, or use another name of it.",
     );
   }
