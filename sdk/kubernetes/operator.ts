@@ -3,8 +3,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { deployerRules } from "../../provider/targets/kubernetes/permissions";
 import type { KubernetesTargetArgs } from "../kubernetes-target";
 import { onceCreated } from "../once-created";
+import { applyCrds } from "./crds";
 
 const DEFAULT_VERSION = "1.15.0";
+const CHART = "flink-kubernetes-operator";
 const SERVICE_ACCOUNT = "flink";
 
 export interface FlinkOperatorArgs {
@@ -12,6 +14,8 @@ export interface FlinkOperatorArgs {
   namespace?: pulumi.Input<string>;
   /** The operator's release. Default: 1.15.0. */
   version?: pulumi.Input<string>;
+  /** Keeps the cluster's CRDs at `version`. Turn it off where a newer operator shares the cluster. Default: true. */
+  upgradeCrds?: boolean;
   /** For the jobs' service account, such as `{ "eks.amazonaws.com/role-arn": role.arn }`. */
   serviceAccountAnnotations?: pulumi.Input<Record<string, pulumi.Input<string>>>;
   /** The users, groups and service accounts that may deploy jobs, and do nothing else. */
@@ -43,14 +47,15 @@ export class FlinkOperator extends pulumi.ComponentResource {
     );
     const namespace = new k8s.core.v1.Namespace(name, { metadata: { name: wanted } }, child).metadata.name;
 
+    const repo = pulumi.interpolate`https://archive.apache.org/dist/flink/${CHART}-${version}/`;
+    const crds =
+      (args.upgradeCrds ?? true) ? applyCrds(name, { chart: CHART, version, fetchOpts: { repo } }, this) : [];
     const release = new k8s.helm.v3.Release(
       name,
       {
-        chart: "flink-kubernetes-operator",
+        chart: CHART,
         version,
-        repositoryOpts: {
-          repo: pulumi.interpolate`https://archive.apache.org/dist/flink/flink-kubernetes-operator-${version}/`,
-        },
+        repositoryOpts: { repo },
         namespace: own.metadata.name,
         values: {
           // The chart then grants the operator and the jobs roles in this namespace alone.
@@ -61,7 +66,7 @@ export class FlinkOperator extends pulumi.ComponentResource {
           ...args.values,
         },
       },
-      child,
+      { ...child, dependsOn: crds },
     );
 
     const ready: pulumi.CustomResource[] = [release];

@@ -1,6 +1,10 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { sessionSpec } from "../../provider/targets/kubernetes/session-spec";
+import {
+  refuseOtherReleaseLine,
+  sessionReleaseLine,
+  sessionSpec,
+} from "../../provider/targets/kubernetes/session-spec";
 import { onceCreated } from "../once-created";
 
 export interface SessionClusterArgs {
@@ -8,7 +12,7 @@ export interface SessionClusterArgs {
   operator: { namespace: pulumi.Input<string>; serviceAccount: pulumi.Input<string> };
   /** Where checkpoints, savepoints and high-availability data go, such as `s3://lake/state`. */
   stateDir: pulumi.Input<string>;
-  /** Default: 1.20.3. */
+  /** Default: 1.20.3. Another release line, such as 2.2, needs another cluster. */
   flinkVersion?: pulumi.Input<string>;
   /** Default: the stock image `flink:<flinkVersion>-java17`. */
   image?: pulumi.Input<string>;
@@ -34,6 +38,19 @@ export class SessionCluster extends pulumi.ComponentResource {
     const { operator, url, headers, ...cluster } = args;
     const { namespace, serviceAccount } = operator;
 
+    // Remembers the release line that the cluster was created with.
+    const line = pulumi.output(cluster.flinkVersion).apply(sessionReleaseLine);
+    const created = new k8s.core.v1.ConfigMap(
+      `${name}-release-line`,
+      { metadata: { namespace }, data: { line } },
+      { parent: this, ignoreChanges: ["data"] },
+    );
+    const wanted = pulumi.output({ ...cluster, serviceAccount }).apply((settings) => sessionSpec(name, settings));
+    const spec = pulumi.output({ wanted, line, data: created.data }).apply(({ wanted, line, data }) => {
+      refuseOtherReleaseLine(name, data.line, line);
+      return wanted;
+    });
+
     const deployment = new k8s.apiextensions.CustomResource(
       name,
       {
@@ -44,7 +61,7 @@ export class SessionCluster extends pulumi.ComponentResource {
           namespace,
           annotations: { "pulumi.com/waitFor": "jsonpath={.status.jobManagerDeploymentStatus}=READY" },
         },
-        spec: pulumi.output({ ...cluster, serviceAccount }).apply((settings) => sessionSpec(name, settings)),
+        spec,
       },
       { parent: this },
     );

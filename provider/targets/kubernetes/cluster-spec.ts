@@ -1,15 +1,16 @@
 // What the spec of every FlinkDeployment holds, with a job or without. Pure.
-import { UserError } from "../../errors";
 import type { Launch } from "../target";
 import { taskManagerOptions } from "../task-managers";
+import { refuseUnwritable } from "./config-file";
+import { defaultStorageDirectory, STORAGE_DIRECTORY } from "./high-availability";
 import { imageOf, imageOptions } from "./image";
 import type { KubernetesSettings } from "./settings";
+import { CPU, refuseInvalidSpec, REPLICAS } from "./validation";
 
-const CHECKPOINTS = "execution.checkpointing.dir";
-/** The operator derives these from the resource's name and namespace, and refuses a spec that has them. */
-const OPERATOR_OWNED = ["kubernetes.cluster-id", "kubernetes.namespace", "high-availability.cluster-id"];
+export const CHECKPOINTS = "execution.checkpointing.dir";
 
 export interface Cluster extends Pick<Launch, "flinkVersion" | "config" | "slots"> {
+  checkpoints: string;
   /** The URIs that the pods read, besides those in `config`. */
   reads: string[];
 }
@@ -22,43 +23,40 @@ export interface ClusterSpec {
 
 export function clusterSpec(cluster: Cluster, settings: KubernetesSettings): ClusterSpec {
   const { serviceAccount = "flink", logConfiguration, ingress, podTemplate } = settings;
+  const flinkConfiguration = withDefaults(cluster, settings);
+  refuseInvalidSpec(flinkConfiguration, settings);
+  refuseUnwritable(cluster.flinkVersion, flinkConfiguration);
   return {
     flinkVersion: `v${cluster.flinkVersion.split(".", 2).join("_")}`,
     image: imageOf(cluster.flinkVersion, settings),
     serviceAccount,
-    flinkConfiguration: withDefaults(cluster, settings),
+    flinkConfiguration,
     logConfiguration,
     ingress,
     podTemplate,
     // The operator overwrites the option with this field.
-    jobManager: { replicas: Number(cluster.config["kubernetes.jobmanager.replicas"] ?? 1) },
+    jobManager: { replicas: Number(cluster.config[REPLICAS] ?? 1) },
   };
 }
 
 function withDefaults(
-  { flinkVersion, config, slots, reads }: Cluster,
+  { flinkVersion, config, slots, checkpoints, reads }: Cluster,
   settings: KubernetesSettings,
 ): Record<string, string> {
-  const reserved = OPERATOR_OWNED.find((key) => key in config);
-  if (reserved !== undefined) {
-    throw new UserError(
-      `The operator sets '${reserved}' itself. Remove it, and use the target's 'name' or 'namespace'.`,
-    );
-  }
-  const checkpoints = config[CHECKPOINTS];
-  if (checkpoints === undefined) throw new UserError(`A job on Kubernetes needs 'stateDir' or '${CHECKPOINTS}'.`);
-
   const sizesJobManager = Object.keys(config).some((key) =>
     /^jobmanager\.memory\.(process|flink|heap)\.size$/.test(key),
   );
   return {
     // Without it, a restarted JobManager would go back to the savepoint of its deploy.
     "high-availability.type": "kubernetes",
-    "high-availability.storageDir": `${checkpoints}/ha`,
+    [STORAGE_DIRECTORY]: defaultStorageDirectory(checkpoints),
+    [CHECKPOINTS]: checkpoints,
     "execution.checkpointing.savepoint-dir": `${checkpoints}/savepoints`,
+    // A deploy waits for the metrics to show rows.
+    ...(slots.length > 0 && { "metrics.fetcher.update-interval": "1000" }),
     ...(!sizesJobManager && { "jobmanager.memory.process.size": "1600m" }),
-    ...taskManagerOptions(config, slots, "kubernetes.taskmanager.cpu.amount"),
-    ...imageOptions(flinkVersion, [...reads, ...Object.values(config)], settings),
+    ...taskManagerOptions(config, slots, CPU),
+    ...imageOptions(flinkVersion, [checkpoints, ...reads, ...Object.values(config)], settings),
     ...config,
   };
 }

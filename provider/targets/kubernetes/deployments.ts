@@ -1,11 +1,21 @@
 import { UserError } from "../../errors";
-import { FlinkRest, poll } from "../flink-rest";
-import { Refusal, RestClient, Unreachable } from "../rest-client";
+import { FlinkRest } from "../flink-rest";
+import { poll } from "../poll";
+import { RestClient, RestError, Unreachable } from "../rest-client";
 import type { Launch, Observation, Run } from "../target";
 import type { KubernetesApi, Kind } from "./api";
-import { deploymentOf, JOB_ID_LABEL, secretName, secretOf } from "./manifests";
+import { deploymentOf, secretName, secretOf } from "./manifests";
 import type { KubernetesSettings } from "./settings";
-import { type Deployment, deploymentSchema, operatorReachesJob, reportedObservation } from "./status";
+import {
+  type FlinkDeployment,
+  deploymentSchema,
+  isBeingDeleted,
+  JOB_ID_LABEL,
+  jobIdOf,
+  operatorReachesJob,
+  reportedObservation,
+  underOperator,
+} from "./status";
 
 const DEPLOYMENTS: Kind = { group: "flink.apache.org", version: "v1beta1", resource: "flinkdeployments" };
 const SECRETS: Kind = { group: "", version: "v1", resource: "secrets" };
@@ -21,7 +31,7 @@ export class Deployments {
     private readonly restUrl: string | undefined,
   ) {}
 
-  async list(selector?: Record<string, string>): Promise<Deployment[]> {
+  async list(selector?: Record<string, string>): Promise<FlinkDeployment[]> {
     const deployments = await this.api.list(DEPLOYMENTS, deploymentSchema, selector);
     if (deployments !== undefined) return deployments;
     throw new UserError(
@@ -30,7 +40,7 @@ export class Deployments {
   }
 
   /** A deployment that others made has no label, so it is found by the id that the operator reports. */
-  async find({ jobId }: Run): Promise<Deployment | undefined> {
+  async find({ jobId }: Run): Promise<FlinkDeployment | undefined> {
     const [ours] = await this.list({ labelSelector: `${JOB_ID_LABEL}=${jobId}` });
     if (ours !== undefined) return ours;
     const others = await this.list({ labelSelector: `!${JOB_ID_LABEL}` });
@@ -54,12 +64,17 @@ export class Deployments {
     return this.api.create(DEPLOYMENTS, deployment, { dryRun });
   }
 
-  /** Returns when the operator has removed the pods and their high-availability data. It leaves checkpoints alone. */
+  /** From here on the operator starts the job no more. */
+  async delete({ metadata }: FlinkDeployment): Promise<void> {
+    await this.api.delete(DEPLOYMENTS, metadata.name, metadata.uid);
+  }
+
+  /** Returns when the operator has removed the pods and their ConfigMaps. It leaves all files alone. */
   async remove(run: Run): Promise<void> {
     const deployment = await this.find(run);
     if (deployment !== undefined) {
       const { name, uid } = deployment.metadata;
-      await this.api.delete(DEPLOYMENTS, name, uid);
+      await this.delete(deployment);
       await poll(DELETION_TIMEOUT_MS, `The operator did not remove the FlinkDeployment ${name}`, async () => {
         const named = await this.list({ fieldSelector: `metadata.name=${name}` });
         return named.every(({ metadata }) => metadata.uid !== uid) || undefined;
@@ -69,28 +84,29 @@ export class Deployments {
   }
 
   /** Flink's own word where it can be had, since the operator's lags by seconds and knows no checkpoints. */
-  async observe(deployment: Deployment, jobId: string): Promise<Observation> {
+  async observe(deployment: FlinkDeployment, jobId: string): Promise<Observation> {
     const direct = await this.ifAnswering(deployment, (flink) => flink.observe(jobId));
-    return direct === undefined || direct.status === "absent" ? reportedObservation(deployment) : direct;
+    const isKnown = direct !== undefined && direct.status !== "absent";
+    return underOperator(deployment, isKnown ? direct : reportedObservation(deployment));
   }
 
   /** `undefined` while the JobManager is down. */
-  async ifAnswering<T>(deployment: Deployment, call: (flink: FlinkRest) => Promise<T>): Promise<T | undefined> {
+  async ifAnswering<T>(deployment: FlinkDeployment, call: (flink: FlinkRest) => Promise<T>): Promise<T | undefined> {
     if ((deployment.status.jobManagerDeploymentStatus ?? "MISSING") === "MISSING") return undefined;
     try {
       return await call(await this.flink(deployment));
     } catch (error) {
-      const noService = error instanceof Refusal && error.status === 404 && error.trace === "";
+      const noService = error instanceof RestError && error.status === 404 && error.trace === "";
       if (!(error instanceof Unreachable || noService)) throw error;
       const [now] = await this.list({ fieldSelector: `metadata.name=${deployment.metadata.name}` });
-      if (now === undefined || !operatorReachesJob(now)) return undefined;
+      if (now === undefined || isBeingDeleted(now) || !operatorReachesJob(now)) return undefined;
       throw new Unreachable(
         `${error.message} The operator does reach it: if the way from here is closed, set the target's 'restUrl'.`,
       );
     }
   }
 
-  async flink({ metadata: { name } }: Deployment): Promise<FlinkRest> {
+  async flink({ metadata: { name } }: FlinkDeployment): Promise<FlinkRest> {
     const { server, namespace } = this.api.access;
     if (this.restUrl !== undefined) {
       const url = this.restUrl.replaceAll("{name}", name).replaceAll("{namespace}", namespace).replace(/\/+$/, "");
@@ -100,9 +116,4 @@ export class Deployments {
     const url = `${server}${this.api.pathOf(SERVICES)}/${name}-rest:rest/proxy`;
     return new FlinkRest(new RestClient({ url, name: url, direct: true, ...(await this.api.access.credentials()) }));
   }
-}
-
-/** `undefined` for a session cluster. */
-export function jobIdOf({ metadata, status }: Deployment): string | undefined {
-  return metadata.labels[JOB_ID_LABEL] ?? status.jobStatus?.jobId;
 }

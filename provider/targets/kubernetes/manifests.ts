@@ -1,26 +1,40 @@
 // The Kubernetes objects of one run. Pure.
 import { UserError } from "../../errors";
 import { markOf } from "../job-id";
+import { claimMode } from "../state-backend";
 import type { Launch, Run } from "../target";
-import { clusterSpec } from "./cluster-spec";
+import { CHECKPOINTS, clusterSpec } from "./cluster-spec";
+import { fitsOnALine } from "./config-file";
+import { defaultStorageDirectory, folderOfRun, STORAGE_DIRECTORY } from "./high-availability";
 import type { KubernetesSettings } from "./settings";
-
-export const JOB_ID_LABEL = "pulumi-flink-sql/job-id";
-export const JOB_KEY_ANNOTATION = "pulumi-flink-sql/job-key";
+import { JOB_ID_LABEL, JOB_KEY_ANNOTATION } from "./status";
 
 const SECRETS_FOLDER = "/opt/flink/flinksql";
 const SECRETS_FILE = "secrets.json";
 /** The cluster reads these as it starts, before the jar could put a secret's value in its place. */
 const CLUSTER_OPTION = /^(s3a?|fs|presto|security|metrics|containerized|env|kubernetes|high-availability)\./;
+/** The jar sets these again, from its manifest. */
+const JOB_OPTION = /^(pipeline|table)\./;
+
+/** The operator's own defaults may say otherwise. It then acts on a run behind the back of a deploy. */
+export const OPERATOR_HANDS_OFF = {
+  // It never deletes a deployment whose job cannot take a savepoint.
+  "kubernetes.operator.job.savepoint-on-deletion": "false",
+  // It refuses a spec without high availability, such as a trial's.
+  "kubernetes.operator.deployment.rollback.enabled": "false",
+  // A deploy goes on from a failed job's last checkpoint, which a restart would replace.
+  "kubernetes.operator.job.restart.failed": "false",
+};
 
 /** The name lasts from run to run, so the job's Service and ingress keep their address. */
-export function deploymentName(jobKey: string, settings: KubernetesSettings): string {
-  const words = (jobKey.split("/").at(-1) ?? "").toLowerCase().replace(/[^a-z0-9]+/g, "-");
+export function deploymentName({ jobKey, slot }: Omit<Run, "jobId">, settings: KubernetesSettings): string {
+  if (settings.name !== undefined && slot === undefined) return settings.name;
+  const words = settings.name ?? (jobKey.split("/").at(-1) ?? "").toLowerCase().replace(/[^a-z0-9]+/g, "-");
   const readable = words
     .replace(/^[^a-z]+/, "")
     .slice(0, 36)
     .replace(/-$/, "");
-  return settings.name ?? `${readable || "job"}-${markOf(jobKey).slice(0, 8)}`;
+  return `${readable || "job"}-${markOf(jobKey, slot).slice(0, 8)}`;
 }
 
 export function secretName({ jobId }: Run): string {
@@ -41,19 +55,31 @@ export function secretOf(launch: Launch): object | undefined {
 
 export function deploymentOf(launch: Launch, restoreFrom: string | undefined, settings: KubernetesSettings): object {
   const hasSecrets = secretOf(launch) !== undefined;
-  const config = withoutSecrets(launch.config);
-  const cluster = clusterSpec({ ...launch, config, reads: [launch.bootstrap.uri, restoreFrom ?? ""] }, settings);
+  const config = forCluster(launch.config);
+  const checkpoints = config[CHECKPOINTS] ?? checkpointsInStore(launch);
+  const storage = folderOfRun(config[STORAGE_DIRECTORY] ?? defaultStorageDirectory(checkpoints), launch);
+  const cluster = clusterSpec(
+    {
+      ...launch,
+      config: { ...OPERATOR_HANDS_OFF, ...config, [STORAGE_DIRECTORY]: storage },
+      checkpoints,
+      reads: [launch.bootstrap.uri, restoreFrom ?? ""],
+    },
+    settings,
+  );
   return {
     apiVersion: "flink.apache.org/v1beta1",
     kind: "FlinkDeployment",
-    metadata: metadataOf(deploymentName(launch.jobKey, settings), launch),
+    metadata: metadataOf(deploymentName(launch, settings), launch),
     spec: {
       ...cluster,
+      // An address that is not made of the name is the usual run's.
+      ...(launch.slot !== undefined &&
+        !String(settings.ingress?.template).includes("{{name}}") && { ingress: undefined }),
       flinkConfiguration: {
         ...cluster.flinkConfiguration,
         "$internal.pipeline.job-id": launch.jobId,
-        // Under CLAIM, Flink deletes the savepoint that a rollback needs.
-        "execution.state-recovery.claim-mode": "NO_CLAIM",
+        "execution.state-recovery.claim-mode": claimMode(config),
         "execution.submit-failed-job-on-application-error": "true",
         // By default the operator merges lists by position, which would mix our volume with the user's first.
         "kubernetes.operator.pod-template.merge-arrays-by-name": "true",
@@ -87,7 +113,13 @@ function metadataOf(name: string, { jobKey, jobId }: Run): object {
   };
 }
 
-function withoutSecrets(config: Record<string, string>): Record<string, string> {
+/** A batch job takes no checkpoints, but the operator and high availability want a directory all the same. */
+function checkpointsInStore({ manifest, jobKey }: Launch): string {
+  return `${manifest.uri.replace(/\/artifacts\/[^/]+\/[^/]+$/, "")}/state/${markOf(jobKey)}/checkpoints`;
+}
+
+/** Without the options that only the jar can be given whole. */
+function forCluster(config: Record<string, string>): Record<string, string> {
   const entries = Object.entries(config);
   const withSecret = entries.filter(([, value]) => value.includes("${secret:")).map(([key]) => key);
   const tooEarly = withSecret.find((key) => CLUSTER_OPTION.test(key));
@@ -97,7 +129,8 @@ function withoutSecrets(config: Record<string, string>): Record<string, string> 
         "Give the pods their credentials through the target's 'serviceAccount' or 'podTemplate'.",
     );
   }
-  return Object.fromEntries(entries.filter(([key]) => !withSecret.includes(key)));
+  const fitting = entries.filter(([key, value]) => fitsOnALine(value) || !JOB_OPTION.test(key));
+  return Object.fromEntries(fitting.filter(([key]) => !withSecret.includes(key)));
 }
 
 /** Only the JobManager runs the jar, so only it gets the secrets. */

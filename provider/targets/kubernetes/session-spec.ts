@@ -1,6 +1,6 @@
 import { UserError } from "../../errors";
-import { DEFAULT_FLINK_VERSION } from "../../jvm/flink";
-import { clusterSpec } from "./cluster-spec";
+import { DEFAULT_FLINK_VERSION, releaseLine } from "../../jvm/flink";
+import { CHECKPOINTS, clusterSpec } from "./cluster-spec";
 import { kubernetesSettingsSchema } from "./settings";
 
 interface SessionSettings {
@@ -22,10 +22,21 @@ export function sessionSpec(name: string, session: SessionSettings): object {
     throw new UserError(`The session cluster '${name}' is invalid. ${problems.join("; ")}.`);
   }
   const root = stateDir.replace(/\/+$/, "");
-  const options = {
-    "execution.checkpointing.dir": `${root}/checkpoints`,
-    "execution.checkpointing.savepoint-dir": `${root}/savepoints`,
-    ...config,
-  };
-  return clusterSpec({ flinkVersion, config: options, slots: [], reads: [] }, settings.data);
+  const options = { "execution.checkpointing.savepoint-dir": `${root}/savepoints`, ...config };
+  const checkpoints = config?.[CHECKPOINTS] ?? `${root}/checkpoints`;
+  return clusterSpec({ flinkVersion, config: options, checkpoints, slots: [], reads: [] }, settings.data);
+}
+
+export function sessionReleaseLine(flinkVersion = DEFAULT_FLINK_VERSION): string {
+  return releaseLine(flinkVersion);
+}
+
+/** The operator would restart the cluster on job graphs that the other release line wrote, and take no savepoint. */
+export function refuseOtherReleaseLine(name: string, created: string | undefined, wanted: string): void {
+  if (created === undefined || created === wanted) return;
+  throw new UserError(
+    `The session cluster '${name}' runs Flink ${created}, and its jobs would not survive a restart on ${wanted}. ` +
+      `Set flinkVersion back, add a second SessionCluster with Flink ${wanted}, and give the jobs its target: ` +
+      "they move with their state. Then remove this one.",
+  );
 }

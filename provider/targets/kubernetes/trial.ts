@@ -1,19 +1,22 @@
 import { UserError } from "../../errors";
 import { tell } from "../../progress";
-import { poll } from "../flink-rest";
 import { markOf } from "../job-id";
-import type { Launch } from "../target";
+import { poll } from "../poll";
+import type { Launch, Run } from "../target";
 import type { Deployments } from "./deployments";
+import { OPERATOR_HANDS_OFF } from "./manifests";
 import type { KubernetesSettings } from "./settings";
-import { type Deployment, isUnclaimed } from "./status";
+import { type FlinkDeployment, isUnclaimed } from "./status";
+import { REPLICAS } from "./validation";
 
 // Enough for a new node and the pull of the image.
 const TRIAL_TIMEOUT_MS = 10 * 60_000;
 const CLAIM_TIMEOUT_MS = 60_000;
+const POLL_MS = 500;
 const NAME_PREFIX = "flinksql-trial-";
 
-export function isTrial({ metadata }: Deployment): boolean {
-  return metadata.name.startsWith(NAME_PREFIX);
+export function isTrialOf({ metadata }: FlinkDeployment, { jobKey, slot }: Run): boolean {
+  return metadata.name === NAME_PREFIX + markOf(jobKey, slot);
 }
 
 /**
@@ -26,14 +29,15 @@ export async function tryOut(
   restoreFrom: string | undefined,
   settings: KubernetesSettings,
 ): Promise<void> {
-  const mark = markOf(launch.jobKey);
+  const mark = markOf(launch.jobKey, launch.slot);
   const name = NAME_PREFIX + mark;
   const trial: Launch = {
     ...launch,
+    slot: undefined,
     // Always the same, so that the next trial clears away one that was interrupted.
     jobId: mark.padEnd(32, "0"),
     arguments: [...launch.arguments, "--trial"],
-    config: { ...launch.config, "high-availability.type": "NONE", "kubernetes.jobmanager.replicas": "1" },
+    config: { ...launch.config, ...OPERATOR_HANDS_OFF, "high-availability.type": "NONE", [REPLICAS]: "1" },
   };
   tell(`Trying the job out in the FlinkDeployment ${name}`);
   await deployments.remove(trial);
@@ -50,13 +54,18 @@ export async function tryOut(
 function outcomeOf(deployments: Deployments, trial: Launch, name: string): Promise<string> {
   const claimDeadline = Date.now() + CLAIM_TIMEOUT_MS;
   const complaint = `The JobManager of ${name} (see the namespace's events and quota) did not answer`;
-  return poll(TRIAL_TIMEOUT_MS, complaint, async () => {
-    const deployment = await deployments.find(trial);
-    if (deployment === undefined) return `${name} was deleted.`;
-    if (isUnclaimed(deployment) && Date.now() > claimDeadline) {
-      return `no operator took it up. Check that one runs and watches the namespace ${deployments.api.access.namespace}.`;
-    }
-    const seen = await deployments.observe(deployment, trial.jobId);
-    return seen.status === "failed" || seen.status === "restarting" ? seen.failure : undefined;
-  });
+  return poll(
+    TRIAL_TIMEOUT_MS,
+    complaint,
+    async () => {
+      const deployment = await deployments.find(trial);
+      if (deployment === undefined) return `${name} was deleted.`;
+      if (isUnclaimed(deployment) && Date.now() > claimDeadline) {
+        return `no operator took it up. Check that one runs and watches the namespace ${deployments.api.access.namespace}.`;
+      }
+      const seen = await deployments.observe(deployment, trial.jobId);
+      return seen.status === "failed" || seen.status === "restarting" ? seen.failure : undefined;
+    },
+    POLL_MS,
+  );
 }

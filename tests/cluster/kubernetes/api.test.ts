@@ -14,6 +14,8 @@ describe("the kubernetes target on a real API server", () => {
   before(async () => (cluster = await startKubernetes()));
   after(() => cluster.stop());
 
+  afterEach(() => Object.assign(cluster.operator, { defaults: {}, deployError: undefined }));
+
   // No pod starts from this image.
   const open = (settings = {}) => openKubernetes({ ...cluster.settings, image: "shop/missing:1", ...settings });
   const secrets = async () => (await cluster.api.admin.get("/api/v1/namespaces/jobs/secrets")).data.items;
@@ -104,6 +106,47 @@ describe("the kubernetes target on a real API server", () => {
       (await open()).prepare(paperLaunch({ secrets: { a: "b" } }), {}),
       /Failed to pull shop\/missing:1/,
     );
+    await assertEmpty();
+  });
+
+  for (const option of ["job.savepoint-on-deletion", "deployment.rollback.enabled"]) {
+    it(`gets its trial started and deleted by an operator that has ${option}`, async function () {
+      this.timeout(60_000);
+      cluster.operator.defaults = { [`kubernetes.operator.${option}`]: "true" };
+      await assert.rejects((await open()).prepare(paperLaunch(), {}), /Failed to pull shop\/missing:1/);
+      await assertEmpty();
+    });
+  }
+
+  it("tells at once why the operator cannot deploy, in a trial and in a start", async function () {
+    this.timeout(60_000);
+    const cause = (cluster.operator.deployError = "services is forbidden");
+    const [target, launch] = [await open(), paperLaunch()];
+    await assert.rejects(target.prepare(launch, {}), /failed its trial on Kubernetes: services is forbidden/);
+
+    await target.start(launch, undefined);
+    await eventually("the failure", async () => (await target.observe(launch)).status === "failed");
+    assert.deepEqual(await target.logs!(launch), [{ cause }]);
+    await target.release(launch);
+    await assertEmpty();
+  });
+
+  it("refuses in a preview what the operator would, and asks nobody", async () => {
+    const target = await open({ context: "job" });
+    assert.throws(() => target.check!(paperLaunch({ config: { "parallelism.default": "-1" } })), /1 or more/);
+  });
+
+  it("lets a shadow live beside a job, and finds both by their key", async () => {
+    const target = await open({ name: "orders" });
+    const runs = [paperLaunch(), paperLaunch({ slot: "shadow" })];
+    for (const run of runs) await target.start(run, undefined);
+    await assert.rejects(target.start(paperLaunch({ slot: "shadow" }), undefined), /runs a copy/);
+    const found = await target.liveRuns!(runs[0].jobKey);
+    assert.deepEqual(
+      found.map(({ jobId, slot }) => [jobId, slot]),
+      runs.map(({ jobId, slot }) => [jobId, slot]),
+    );
+    for (const run of runs) await target.cancel(run);
     await assertEmpty();
   });
 

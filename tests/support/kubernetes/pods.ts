@@ -1,5 +1,7 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import YAML from "yaml";
 import { cacheFolder } from "../../../provider/folders";
 import { configureFlink, type FlinkConfig, flinkHome, loopbackConfig } from "../flink-home";
 import { outputOf, type Server, startServer, temporaryFolder } from "../processes";
@@ -26,6 +28,7 @@ export class Pods {
   constructor(
     private readonly api: ApiServer,
     private readonly deployment: any,
+    private readonly savepoint: string | undefined,
   ) {}
 
   static hasImage(image: string): boolean {
@@ -44,11 +47,17 @@ export class Pods {
     const mounts = await this.mountSecrets();
     const asMounted = (argument: string) =>
       mounts.some((mount) => argument.startsWith(`${mount}/`)) ? path.join(this.folder, argument) : argument;
+    const isLegacy = this.version.startsWith("1.");
+    const args: string[] = spec.job.args.map(asMounted);
+    const storage = spec.flinkConfiguration["high-availability.storageDir"];
     // What the operator's FlinkConfigBuilder makes of a spec.
     const config: FlinkConfig = {
       "execution.submit-failed-job-on-application-error": true,
       "$internal.pipeline.job-id": this.deployment.status.jobStatus.jobId,
+      "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
+      "job-result-store.delete-on-commit": false,
       ...spec.flinkConfiguration,
+      "job-result-store.storage-path": `${storage}/job-result-store/${metadata.name}/${randomUUID()}`,
       "execution.target": "kubernetes-application",
       "execution.shutdown-on-application-finish": false,
       "kubernetes.namespace": metadata.namespace,
@@ -59,8 +68,8 @@ export class Pods {
       "parallelism.default": spec.job.parallelism,
       "web.cancel.enable": false,
       "pipeline.jars": spec.job.jarURI,
-      "$internal.application.program-args": JSON.stringify(spec.job.args.map(asMounted)),
-      ...(spec.job.initialSavepointPath && { "execution.savepoint.path": spec.job.initialSavepointPath }),
+      "$internal.application.program-args": isLegacy ? args.map(asLegacyItem).join(";") : JSON.stringify(args),
+      ...(this.savepoint && { "execution.savepoint.path": this.savepoint }),
       ...loopback,
       "taskmanager.rpc.port": 6122,
       "user.artifacts.base-dir": path.join(this.folder, "artifacts"),
@@ -72,6 +81,7 @@ export class Pods {
       _POD_IP_ADDRESS: "127.0.0.1",
       PATH: `${this.home}/bin${path.delimiter}${process.env.PATH}`,
     };
+    if (isLegacy) rewriteAsFlinkConf(this.folder);
     await this.restartJobManager();
   }
 
@@ -140,6 +150,17 @@ export class Pods {
     }
     return mounts.map(({ mountPath }) => mountPath);
   }
+}
+
+/** The operator gives Flink 1.20 the older file, whose values are plain text. */
+function rewriteAsFlinkConf(folder: string): void {
+  const options = Object.entries(YAML.parse(readFileSync(path.join(folder, "config.yaml"), "utf8")));
+  writeFileSync(path.join(folder, "flink-conf.yaml"), options.map(([key, value]) => `${key}: ${value}\n`).join(""));
+  rmSync(path.join(folder, "config.yaml"));
+}
+
+function asLegacyItem(text: string): string {
+  return /[;'"]/.test(text) ? `'${text.replaceAll("'", "''")}'` : text;
 }
 
 function versionOf(image: string): string {
