@@ -1,168 +1,182 @@
-// Runs many small jobs side by side on one real cluster, each through the bootstrap jar.
-import assert from "node:assert/strict";
-import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+// Runs small jobs for real, each through the jar's own program, and feeds them files step by step.
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { z } from "zod";
-import { digestOfBytes } from "../../../provider/digest";
+import { formatFinding } from "../../../provider/finding";
+import { uidsOf, type Identity } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
-import { bootstrapJar, chooseFlink } from "../../../provider/jvm/flink";
 import type { Manifest } from "../../../provider/planner/manifest";
-import { FlinkRest } from "../../../provider/targets/flink-rest";
-import { newJobId } from "../../../provider/targets/job-id";
-import { LocalCluster } from "../../../provider/targets/local/cluster";
-import { RestClient } from "../../../provider/targets/rest-client";
-import { SessionTarget } from "../../../provider/targets/session";
-import type { Artifact } from "../../../provider/targets/target";
-import { planned } from "../edits/plans";
-import { atExit, killIfAlive, temporaryFolder } from "../processes";
-import { eventually } from "../wait";
-import { recordsIn, type Part } from "./rows";
+import { answerSchemas } from "../../../provider/planner/protocol";
+import { temporaryFolder } from "../processes";
+import { Driver, JobFailure } from "./driver";
+import { changeOf, type Change } from "./tables";
 
-export interface Script {
-  text: string;
+/** The lines of one input file, in the folder `/data/<folder>`. A Debezium update makes two records. */
+export interface InputFile {
+  folder: string;
+  name: string;
+  lines: string[];
+}
+
+/** What the verdicts decided. */
+export interface Deployment {
   plan: Plan;
-  variables: Record<string, string>;
+  identity: Identity;
+  /** For a restore. */
+  from?: { savepoint: string; identity: Identity; mayDrop: string[] };
+  /** Further fields of the manifest. */
+  manifest?: Partial<Manifest>;
 }
 
-export interface Job {
-  jobId: string;
-  script: Script;
+export interface Run {
+  /** Reads from `/data/...`, and writes to print tables. Each `CREATE TABLE` is on one line. */
+  sql: string;
+  /** Takes the place of `/data`. A savepoint names its files in full, so a restore needs the same one. */
+  folder: string;
+  /** Without it the jar runs the script on its own. */
+  deployment?: Deployment;
+  /** Files under names that the savepoint lists as read, so only a source that starts anew reads them. */
+  history?: InputFile[];
+  /** Each ends in a savepoint. The last one also ends event time, and the job. */
+  phases: InputFile[][];
 }
 
-const clusterConfig = {
-  "taskmanager.numberOfTaskSlots": "512",
-  "taskmanager.memory.managed.size": "32g",
-  "taskmanager.memory.segment-size": "4kb",
-  "metrics.fetcher.update-interval": "1000",
-  "restart-strategy.type": "none",
-};
+export interface Phase {
+  savepoint: string;
+  changes: Change[];
+}
+
+const benches = new Map<string, Promise<Bench>>();
 
 export class Bench {
-  private readonly rest: FlinkRest;
-  private readonly target: SessionTarget;
-  private readonly jar = artifact("bootstrap.jar", readFileSync(bootstrapJar()));
+  private jobs = 0;
 
   private constructor(
     readonly version: string,
-    private readonly cluster: LocalCluster,
-    url: string,
-    readonly stop: () => Promise<void>,
-  ) {
-    this.rest = new FlinkRest(new RestClient({ url, name: url }));
-    this.target = new SessionTarget({ url, name: url });
+    private readonly driver: Driver,
+  ) {}
+
+  /** The one for this version, started at its first use. */
+  static of(version: string): Promise<Bench> {
+    const bench = benches.get(version) ?? Driver.start(version).then((driver) => new Bench(version, driver));
+    benches.set(version, bench);
+    return bench;
   }
 
-  static async start(version: string): Promise<Bench> {
-    const cluster = new LocalCluster(temporaryFolder("differential"));
-    const { pid, url } = await cluster.start(chooseFlink(version), { config: clusterConfig });
-    const withdraw = atExit(() => killIfAlive(pid));
-    return new Bench(version, cluster, url, () => cluster.stop().finally(withdraw));
+  static async stopAll(): Promise<void> {
+    const started = [...benches.values()];
+    benches.clear();
+    for (const bench of started) (await bench).driver.stop();
   }
 
-  /** Points an edit's script at `folder`, and has each print table mark its lines with the job and its own name. */
-  async prepare(sql: string, folder: string): Promise<Script> {
-    const text = sql
-      .replaceAll("/data/", "${data}/")
-      .replace(/(CREATE TABLE (o\d) .*'connector' = 'print')/g, "$1, 'print-identifier' = '$${job}/$2'");
-    // Table options are no part of the plan's fingerprint, so one cached plan serves every folder and job.
-    const plan = await planned(text, this.version, { variables: { data: "/data", job: "" } });
-    return { text, plan, variables: { data: folder } };
+  static newFolder(): string {
+    return path.join((Bench.scratch ??= temporaryFolder("bench")), String(++Bench.folders));
+  }
+  private static scratch?: string;
+  private static folders = 0;
+
+  /** Table options are no part of a plan's fingerprint, so one plan serves every folder and job. */
+  async plan(sql: string): Promise<Plan> {
+    const request = { script: scriptOf(sql), variables: { data: "/data", job: "job" } };
+    const { plan, findings } = answerSchemas.plan.parse(await this.driver.ask("plan", request));
+    if (plan === undefined) throw new JobFailure(findings.map(formatFinding).join("\n"));
+    return plan;
   }
 
-  async run(script: Script, uids: Manifest["uids"], restore?: { path: string; mayDrop: string[] }): Promise<Job> {
-    const jobKey = randomUUID();
-    const jobId = newJobId(jobKey);
-    const manifest: Manifest = {
-      version: 1,
-      script: { name: "job.sql", text: script.text },
-      variables: { ...script.variables, job: jobId },
-      fingerprint: script.plan.digests.fingerprint,
-      uids,
+  /** Rejects with a `JobFailure` if the job is refused, fails, or leaves input unread. */
+  async run({ sql, folder, deployment, history = [], phases }: Run): Promise<Phase[]> {
+    const job = `job${++this.jobs}`;
+    const data = path.join(folder, "data");
+    rmSync(data, { recursive: true, force: true });
+    const folders = foldersOf(sql);
+    for (const name of folders.values()) mkdirSync(path.join(data, name), { recursive: true });
+    const savepoint = async (drain: boolean): Promise<Phase> => {
+      const request = { job, folder: `file://${folder}/savepoints`, drain };
+      const { path, printed } = await this.driver.ask<{ path: string; printed: string[] }>("savepoint", request);
+      return { savepoint: path, changes: printed.map(changeOf) };
     };
-    const launch = {
-      jobKey,
-      jobId,
-      flinkVersion: this.version,
-      config: {},
-      bootstrap: this.jar,
-      manifest: artifact("deployment.json", Buffer.from(JSON.stringify(manifest))),
-      dependencies: [],
-      arguments: (restore?.mayDrop ?? []).flatMap((uid) => ["--may-drop", uid]),
-      secrets: {},
-      slots: [],
-    };
-    await this.target.start(launch, restore?.path);
-    return { jobId, script };
+
+    try {
+      const launch = launchOf(sql, folder, { data, job }, deployment);
+      const sources = await this.driver.ask<{ name: string; uid: string }[]>("start", { job, ...launch });
+      let records = 0;
+      const feed = async (files: InputFile[], readers: typeof sources) => {
+        for (const file of files.filter((file) => [...folders.values()].includes(file.folder))) {
+          const reading = readers.filter(({ name }) => folders.get(/^Source: (\w+)/.exec(name)![1]!) === file.folder);
+          records += reading.length * recordsIn(file);
+          reveal(data, file);
+        }
+        await this.driver.ask("read", { job, records });
+      };
+
+      const resumed = deployment?.from ? Object.values(uidsOf(deployment.from.identity)) : [];
+      const anew = sources.filter(({ uid }) => !resumed.includes(uid));
+      await feed(history, anew);
+      // Files are read in any order, and side by side, unless a barrier parts them.
+      let early = records > 0 ? (await savepoint(false)).changes : [];
+      const done: Phase[] = [];
+      for (const files of phases) {
+        await feed(files, sources);
+        const phase = await savepoint(done.length === phases.length - 1);
+        done.push({ ...phase, changes: [...early, ...phase.changes] });
+        early = [];
+      }
+      return done;
+    } finally {
+      await this.driver.ask("forget", { job });
+    }
   }
 
-  /** Waits until each source has emitted the parts that `partsFor` names. Fails at once if the job does. */
-  async awaitInput({ jobId, script }: Job, partsFor: (operatorId: string) => Part[]): Promise<void> {
-    const sources = script.plan.operators.filter(({ inputs }) => inputs.length === 0);
-    const expected = sources.flatMap(({ id, node }) => {
-      const folder = script.plan.tables.find((table) => table.node === node)!.options.path!;
-      return partsFor(id).map((part) => recordsIn(folder, part));
-    });
-    const outcome = await eventually(
-      "the job to read its input",
-      async () => {
-        const seen = await this.rest.observe(jobId);
-        if (seen.status === "failed") return seen;
-        return seen.status === "running" && (await this.recordsRead(jobId)) >= sum(expected) && seen;
-      },
-      { timeoutMs: 240_000, intervalMs: 1000 },
-    );
-    assert.equal(outcome.status, "running", outcome.failure);
-  }
-
-  /** Its barrier also pushes all that was read through to the sinks. */
-  savepoint({ jobId }: Job, stop: boolean): Promise<string> {
-    const directory = `file://${path.join(this.cluster.folder, "savepoints")}`;
-    return this.rest.savepoint(jobId, { directory, stop, timeoutMs: 240_000 });
-  }
-
-  /** Ends event time, so that every window fires, and then the job. */
-  async drain({ jobId }: Job): Promise<void> {
-    const body = { targetDirectory: `file://${path.join(this.cluster.folder, "savepoints")}`, drain: true };
-    await this.rest.client.change("POST", `/jobs/${jobId}/stop`, body, z.unknown());
-    const ended = async () => /FINISHED|FAILED/.exec((await this.rest.state(jobId)) ?? "")?.[0];
-    if ((await eventually("the job to finish", ended)) === "FINISHED") return;
-    assert.fail(JSON.stringify(await this.rest.observe(jobId)));
-  }
-
-  /** The changes that the job has printed, as `o1 +I[a, 1]`. */
-  printed({ jobId }: Job): string[] {
-    const lines = readFileSync(this.cluster.outputFile, "utf8").matchAll(
-      new RegExp(`^${jobId}/(o\\d)[:\\d]*> (.*)$`, "gm"),
-    );
-    return [...lines].map(([, table, change]) => `${table} ${change}`);
-  }
-
-  private async recordsRead(jobId: string): Promise<number> {
-    const { client } = this.rest;
-    const { vertices } = await client.get(
-      `/jobs/${jobId}`,
-      z.object({ vertices: z.array(z.object({ id: z.string(), name: z.string() })) }),
-    );
-    const counts = vertices
-      .filter(({ name }) => name.startsWith("Source"))
-      .map(async ({ id }) => {
-        const metrics = `/jobs/${jobId}/vertices/${id}/subtasks/metrics`;
-        const known = await client.get(metrics, z.array(z.object({ id: z.string() })));
-        const name = known.find((metric) => /^Source.*\.numRecordsIn$/.test(metric.id))?.id;
-        if (name === undefined) return 0;
-        return (
-          await client.get(`${metrics}?get=${encodeURIComponent(name)}`, z.array(z.object({ sum: z.number() })))
-        )[0]!.sum;
-      });
-    return sum(await Promise.all(counts));
+  /** What its JVM has used so far. */
+  async cpuSeconds(): Promise<number> {
+    return (await this.driver.ask<number>("cpu")) / 1000;
   }
 }
 
-function sum(numbers: number[]): number {
-  return numbers.reduce((total, number) => total + number, 0);
+/** Has each sink mark its lines with the job and its own name. */
+function scriptOf(sql: string) {
+  const text = sql
+    .replaceAll("/data/", "${data}/")
+    .replace(/(CREATE TABLE (\w+) .*'connector' = '(print|jdbc)')/g, "$1, 'print-identifier' = '$${job}/$2'");
+  return { name: "job.sql", text };
 }
 
-function artifact(name: string, bytes: Buffer): Artifact {
-  return { name, digest: digestOfBytes(bytes), uri: name, read: async () => bytes };
+/** By the name of each source table. */
+function foldersOf(sql: string): Map<string, string> {
+  const tables = sql.matchAll(/CREATE TABLE (\w+) .*'path' = '[^']*\/data\/(\w+)/g);
+  return new Map([...tables].map(([, table, folder]) => [table!, folder!]));
+}
+
+function launchOf(sql: string, folder: string, variables: Record<string, string>, deployment?: Deployment) {
+  const script = scriptOf(sql);
+  if (deployment === undefined) {
+    const assignments = Object.entries(variables).flatMap(([name, value]) => ["--var", `${name}=${value}`]);
+    return { arguments: ["--script", script.text, ...assignments] };
+  }
+  const { plan, identity, from } = deployment;
+  const { fingerprint } = plan.digests;
+  const manifest: Manifest = {
+    version: 1,
+    script,
+    variables,
+    fingerprint,
+    uids: uidsOf(identity),
+    ...deployment.manifest,
+  };
+  const file = path.join(folder, "deployment.json");
+  writeFileSync(file, JSON.stringify(manifest));
+  return {
+    arguments: ["--deployment", file, ...(from?.mayDrop ?? []).flatMap((uid) => ["--may-drop", uid])],
+    config: from && { "execution.state-recovery.path": from.savepoint },
+  };
+}
+
+function recordsIn({ lines }: InputFile): number {
+  return lines.length + lines.filter((line) => line.includes('"op":"u"')).length;
+}
+
+/** Flink skips a name with a dot in front, so it never sees half a file. */
+function reveal(data: string, { folder, name, lines }: InputFile): void {
+  const draft = path.join(data, folder, `.${name}`);
+  writeFileSync(draft, lines.map((line) => `${line}\n`).join(""));
+  renameSync(draft, path.join(data, folder, name));
 }

@@ -1,6 +1,5 @@
 // The input of the differential test, in two parts: before the savepoint and after it.
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
-import path from "node:path";
+import type { InputFile } from "./bench";
 
 export type Part = "before" | "after";
 type Row = { k: string; g: string; a: number; b: number; ts: string };
@@ -33,7 +32,7 @@ function timeOf(milliseconds: number): string {
 }
 
 /** Inserts, updates and deletes that leave one row for each key. Times only go forward, as versions must. */
-function changesOf(part: Part): { lines: string[]; records: number } {
+function changesOf(part: Part): string[] {
   const current = new Map<string, Row>();
   const earlier = rowsOf(2, "before");
   const later = rowsOf(2, "after").map((row, index) => ({ ...row, ts: timeOf(54_500 + index * 1000) }));
@@ -48,29 +47,12 @@ function changesOf(part: Part): { lines: string[]; records: number } {
     return { op: before === null ? "c" : "u", before, after: row };
   });
   const chosen = part === "before" ? changes.slice(0, earlier.length) : changes.slice(earlier.length);
-  return {
-    lines: chosen.map((change) => JSON.stringify(change)),
-    records: chosen.length + chosen.filter(({ op }) => op === "u").length,
-  };
+  return chosen.map((change) => JSON.stringify(change));
 }
 
-function fileOf(table: string, part: Part): { lines: string[]; records: number } {
-  if (table === "cdc") return changesOf(part);
-  const lines = rowsOf(table === "src" ? 0 : 1, part).map((row) => Object.values(row).join());
-  return { lines, records: lines.length };
-}
-
-/** How many records a source emits for one part of its folder. */
-export function recordsIn(tableFolder: string, part: Part): number {
-  return fileOf(path.basename(tableFolder), part).records;
-}
-
-export function writeInput(folder: string, part: Part): void {
-  for (const table of ["src", "r", "cdc"]) {
-    mkdirSync(path.join(folder, table), { recursive: true });
-    // Flink skips a name with a dot in front, so it never sees half a file.
-    const draft = path.join(folder, table, `.${part}`);
-    writeFileSync(draft, fileOf(table, part).lines.join("\n") + "\n");
-    renameSync(draft, path.join(folder, table, part));
-  }
+/** For the tables of tests/support/edits. */
+export function inputOf(part: Part): InputFile[] {
+  const csv = (table: number) => rowsOf(table, part).map((row) => Object.values(row).join());
+  const lines = { src: csv(0), r: csv(1), cdc: changesOf(part) };
+  return Object.entries(lines).map(([folder, lines]) => ({ folder, name: part, lines }));
 }

@@ -1,104 +1,69 @@
-// Tries edits for real: each old job is stopped and restored as the new one, beside a job that always ran the new SQL.
-import pLimit from "p-limit";
-import { compareState, type StateComparison } from "../../../provider/verdicts/compare";
-import { uidsOf, type Identity } from "../../../provider/plan/identity";
-import type { Plan } from "../../../provider/plan/model";
-import type { Edit } from "../edits/edit";
-import { firstDeploy } from "../edits/plans";
-import { temporaryFolder } from "../processes";
-import type { Bench, Job } from "./bench";
-import { writeInput } from "./rows";
+// Tries a listed edit for real: the old job is restored as the new one, beside a job that always ran the new SQL.
+import type { Identity } from "../../../provider/plan/identity";
+import { compareState, type CompareOptions, type StateComparison } from "../../../provider/verdicts/compare";
+import { Bench, type InputFile } from "./bench";
+import { breachOf, type Breach } from "./promise";
+import { restoring } from "./restore";
+import { inputOf } from "./rows";
+import { contentsOf, sinksOf, textOf, type Change } from "./tables";
+
+export interface Trial {
+  before: string;
+  after: string;
+  from: string;
+  to: string;
+  choice?: CompareOptions["choice"];
+  /** Gives each operator its predecessor's uid, whatever the verdict. */
+  forced?: boolean;
+  /** The files before the savepoint, and after it. */
+  input?: [InputFile[], InputFile[]];
+  /** The SQL whose rows are right, where that is not `after`. */
+  oracle?: string;
+}
 
 export interface Outcome {
   comparison: StateComparison;
-  /** What the tables hold at the end, and what they gained and lost after the savepoint. */
-  upgraded: Contents;
-  always: Contents;
+  /** What the job wrote after its restore. */
+  changes: Change[];
+  /** Each table's rows at the end, sorted, as `(a, 1)`. */
+  tables: Record<string, string[]>;
+  /** In the tables that both versions write. */
+  breaches: Breach[];
 }
 
-interface Contents {
-  whole: string[];
-  sinceSavepoint: string[];
-}
+export async function tryEdit(trial: Trial): Promise<Outcome> {
+  const [from, to] = await Promise.all([Bench.of(trial.from), Bench.of(trial.to)]);
+  const [earlier, later] = trial.input ?? [inputOf("before"), inputOf("after")];
+  const folder = Bench.newFolder();
+  const [oldPlan, plan] = [await from.plan(trial.before), await to.plan(trial.after)];
+  const deployed = { plan: oldPlan, identity: compareState(undefined, oldPlan, { generation: 1 }).identity };
+  const [old] = await from.run({ sql: trial.before, folder, deployment: deployed, phases: [earlier, []] });
 
-/** `forced` gives each operator its predecessor's uid, whatever the verdict. */
-export type Trial = { edit: Edit; forced: boolean };
+  const comparison = compareState(deployed, plan, { generation: 2, choice: trial.choice });
+  const decided = trial.forced ? { identity: withOldUids(comparison.identity), mayDrop: [] } : comparison;
+  const deployment = restoring({ ...deployed, savepoint: old!.savepoint }, plan, decided);
+  const [restored] = await to.run({ sql: trial.after, folder, deployment, history: earlier, phases: [later] });
+  const [before, after] = await to.run({ sql: trial.oracle ?? trial.after, folder, phases: [earlier, later] });
 
-/** All the trials share their input and move in step. One that fails rejects only its own promise. */
-export async function runTrials(from: Bench, to: Bench, trials: Trial[]): Promise<PromiseSettledResult<Outcome>[]> {
-  const folder = temporaryFolder("rows");
-  const fewAtOnce = pLimit(4);
-  writeInput(folder, "before");
-
-  const firstPart = (bench: Bench, stop: boolean) =>
-    shared(async (sql) => {
-      const script = await bench.prepare(sql, folder);
-      const job = await fewAtOnce(() => bench.run(script, uidsOf(firstDeploy(script.plan).identity)));
-      await bench.awaitInput(job, () => ["before"]);
-      return { job, path: await bench.savepoint(job, stop), printed: bench.printed(job) };
-    });
-  const [oldJob, reference] = [firstPart(from, true), firstPart(to, false)];
-  await Promise.allSettled(trials.flatMap(({ edit }) => [oldJob(edit.before), reference(edit.after)]));
-  writeInput(folder, "after");
-
-  const finished = shared(async (sql) => {
-    const { job } = await reference(sql);
-    await to.awaitInput(job, () => ["before", "after"]);
-    await to.drain(job);
-    return to.printed(job);
-  });
-  const attempt = async ({ edit, forced }: Trial): Promise<Outcome> => {
-    const [old, always, alwaysPrinted] = [
-      await oldJob(edit.before),
-      await reference(edit.after),
-      await finished(edit.after),
+  const outcome: Outcome = { comparison, changes: restored!.changes, tables: {}, breaches: [] };
+  for (const [table, schema] of sinksOf(plan)) {
+    const own = (changes: Change[]) => changes.filter((change) => change.table === table);
+    const oldSchema = sinksOf(oldPlan).get(table);
+    const history = [
+      { schema: oldSchema ?? schema, changes: own(old!.changes) },
+      { schema, changes: own(restored!.changes) },
     ];
-    const { script } = always.job;
-    const deployed = firstDeploy(old.job.script.plan);
-    const comparison = compareState(deployed, script.plan, { generation: 2 });
-    const uids = forced ? forcedUids(comparison.identity) : uidsOf(comparison.identity);
-    // Without an approval no state may be left behind.
-    const mayDrop = comparison.needsApproval ? comparison.mayDrop : [];
-    const job: Job = await fewAtOnce(() => to.run(script, uids, { path: old.path, mayDrop }));
-    const resumes = (id: string) => Object.values(uidsOf(deployed.identity)).includes(uids[id]!);
-    await to.awaitInput(job, (id) => (resumes(id) ? ["after"] : ["before", "after"]));
-    await to.drain(job);
-
-    const contents = (earlier: string[], later: string[]): Contents => ({
-      whole: contentsOf([...earlier, ...later], deployed.plan),
-      sinceSavepoint: contentsOf(later, deployed.plan),
-    });
-    return {
-      comparison,
-      upgraded: contents(old.printed, to.printed(job)),
-      always: contents(always.printed, alwaysPrinted.slice(always.printed.length)),
-    };
-  };
-  return Promise.allSettled(trials.map(attempt));
+    outcome.tables[table] = contentsOf(history)
+      .rows.map((row) => textOf(row, schema.columns))
+      .sort();
+    const breach = oldSchema && breachOf(history, { before: own(before!.changes), after: own(after!.changes) });
+    if (breach) outcome.breaches.push(breach);
+  }
+  return outcome;
 }
 
 /** At a second deploy, an operator's origin is its uid in the first. */
-function forcedUids({ operators }: Identity): Record<string, string> {
-  return Object.fromEntries(Object.entries(operators).map(([id, { origin }]) => [id, origin]));
-}
-
-/** Folds a changelog into rows and their counts. A table that the old job did not write has no past to compare. */
-function contentsOf(changes: string[], old: Plan): string[] {
-  const counts = new Map<string, number>();
-  const upserts = new Map<string, string>();
-  for (const change of changes) {
-    const [, table, sign, key, rest] = /^(o\d) ([+-])\w\[([^,\]]*)(.*)$/.exec(change)!;
-    const sink = old.tables.find(({ use, path }) => use === "sink" && path[2] === table);
-    const row = `${table} [${key}${rest}`;
-    if (sink === undefined) continue;
-    if (sink.primaryKey.length > 0) upserts.set(`${table} ${key}`, sign === "+" ? row : `${table} no ${key}`);
-    else counts.set(row, (counts.get(row) ?? 0) + (sign === "+" ? 1 : -1));
-  }
-  const counted = [...counts].filter(([, count]) => count !== 0).map(([row, count]) => `${row} x${count}`);
-  return [...counted, ...upserts.values()].sort();
-}
-
-function shared<T>(make: (sql: string) => Promise<T>): (sql: string) => Promise<T> {
-  const made = new Map<string, Promise<T>>();
-  return (sql) => made.get(sql) ?? made.set(sql, make(sql)).get(sql)!;
+function withOldUids(identity: Identity): Identity {
+  const operators = Object.entries(identity.operators).map(([id, it]) => [id, { ...it, uid: it.origin }]);
+  return { ...identity, operators: Object.fromEntries(operators) };
 }
