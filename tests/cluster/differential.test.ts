@@ -4,7 +4,7 @@ import { digestOfBytes } from "../../provider/digest";
 import { formatVerdicts } from "../../provider/verdicts/wording";
 import { Bench } from "../support/differential/bench";
 import { formatBreach } from "../support/differential/promise";
-import { tryEdit } from "../support/differential/trial";
+import { tryEdit, withOldUids } from "../support/differential/trial";
 import { edits } from "../support/edits";
 import { expectedOn, type Edit } from "../support/edits/edit";
 
@@ -42,7 +42,7 @@ describe("differential", () => {
 
       for (const { name, before, after } of controls((edit) => edit.silentlyWrong)) {
         it(`${name}: gives wrong rows under the old uids`, async () => {
-          const { comparison, breaches } = await tryEdit({ before, after, from, to, forced: true });
+          const { comparison, breaches } = await tryEdit({ before, after, from, to, decide: withOldUids });
           assert.ok(comparison.needsApproval || comparison.state === "migrated");
           assert.notDeepEqual(breaches, []);
         });

@@ -1,10 +1,10 @@
 // Runs small jobs for real, each through the jar's own program, and feeds them files step by step.
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { formatFinding } from "../../../provider/finding";
 import { uidsOf, type Identity } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
-import type { Manifest } from "../../../provider/planner/manifest";
+import { restoreArguments, type Manifest, type RestoreRequest } from "../../../provider/planner/manifest";
 import { answerSchemas } from "../../../provider/planner/protocol";
 import { temporaryFolder } from "../processes";
 import { Driver, JobFailure } from "./driver";
@@ -22,9 +22,7 @@ export interface Deployment {
   plan: Plan;
   identity: Identity;
   /** For a restore. */
-  from?: { savepoint: string; identity: Identity; mayDrop: string[] };
-  /** Further fields of the manifest. */
-  manifest?: Partial<Manifest>;
+  from?: RestoreRequest & { savepoint: string; identity: Identity };
 }
 
 export interface Run {
@@ -99,10 +97,11 @@ export class Bench {
       const launch = launchOf(sql, folder, { data, job }, deployment);
       const sources = await this.driver.ask<{ name: string; uid: string }[]>("start", { job, ...launch });
       let records = 0;
+      const readersOf = (file: InputFile, among: typeof sources) =>
+        among.filter(({ name }) => folders.get(/^Source: (\w+)/.exec(name)![1]!) === file.folder).length;
       const feed = async (files: InputFile[], readers: typeof sources) => {
-        for (const file of files.filter((file) => [...folders.values()].includes(file.folder))) {
-          const reading = readers.filter(({ name }) => folders.get(/^Source: (\w+)/.exec(name)![1]!) === file.folder);
-          records += reading.length * recordsIn(file);
+        for (const file of files.filter((file) => readersOf(file, sources) > 0)) {
+          records += readersOf(file, readers) * recordsIn(file);
           reveal(data, file);
         }
         await this.driver.ask("read", { job, records });
@@ -116,8 +115,14 @@ export class Bench {
       const done: Phase[] = [];
       for (const files of phases) {
         await feed(files, sources);
-        const phase = await savepoint(done.length === phases.length - 1);
-        done.push({ ...phase, changes: [...early, ...phase.changes] });
+        const isLast = done.length === phases.length - 1;
+        let phase: Phase;
+        do {
+          phase = await savepoint(isLast);
+          early.push(...phase.changes);
+          // A reader lets go of a file a moment after its last row, and a restore would open it again.
+        } while (!isLast && files.some((file) => mentionsOf(file, phase) > readersOf(file, sources)));
+        done.push({ ...phase, changes: early });
         early = [];
       }
       return done;
@@ -154,20 +159,19 @@ function launchOf(sql: string, folder: string, variables: Record<string, string>
   }
   const { plan, identity, from } = deployment;
   const { fingerprint } = plan.digests;
-  const manifest: Manifest = {
-    version: 1,
-    script,
-    variables,
-    fingerprint,
-    uids: uidsOf(identity),
-    ...deployment.manifest,
-  };
+  const manifest: Manifest = { version: 1, script, variables, fingerprint, uids: uidsOf(identity) };
   const file = path.join(folder, "deployment.json");
   writeFileSync(file, JSON.stringify(manifest));
   return {
-    arguments: ["--deployment", file, ...(from?.mayDrop ?? []).flatMap((uid) => ["--may-drop", uid])],
+    arguments: ["--deployment", file, ...restoreArguments(from ?? {})],
     config: from && { "execution.state-recovery.path": from.savepoint },
   };
+}
+
+/** Each source lists a file once as found, and once more for as long as it is open. */
+function mentionsOf({ folder, name }: InputFile, { savepoint }: Phase): number {
+  const metadata = readFileSync(new URL(`${savepoint}/_metadata`), "latin1");
+  return metadata.split(`/data/${folder}/${name}`).length - 1;
 }
 
 function recordsIn({ lines }: InputFile): number {

@@ -1,12 +1,23 @@
+import { randomUUID } from "node:crypto";
 import type { Identity } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
-import type { StateComparison } from "../../../provider/verdicts/compare";
+import type { Migration } from "../../../provider/verdicts/migrations";
 import type { Deployment } from "./bench";
 
-export type Decided = Pick<StateComparison, "identity" | "mayDrop">;
+export interface Deployed {
+  plan: Plan;
+  identity: Identity;
+}
 
-/** The deployment that carries out a comparison. */
-export function restoring(old: { identity: Identity; savepoint: string }, plan: Plan, decided: Decided): Deployment {
-  const { identity, mayDrop } = decided;
-  return { plan, identity, from: { savepoint: old.savepoint, identity: old.identity, mayDrop } };
+/** The part of a comparison that a launch needs. */
+export interface Decided {
+  identity: Identity;
+  mayDrop: string[];
+  migrations?: Record<string, Migration>;
+}
+
+export function restoring(old: Deployed & { savepoint: string }, plan: Plan, decided: Decided): Deployment {
+  const { identity, mayDrop, migrations = {} } = decided;
+  const migrate = { id: randomUUID(), operators: migrations };
+  return { plan, identity, from: { savepoint: old.savepoint, identity: old.identity, mayDrop, migrate } };
 }

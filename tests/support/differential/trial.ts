@@ -1,9 +1,9 @@
 // Tries a listed edit for real: the old job is restored as the new one, beside a job that always ran the new SQL.
-import type { Identity } from "../../../provider/plan/identity";
+import type { Plan } from "../../../provider/plan/model";
 import { compareState, type CompareOptions, type StateComparison } from "../../../provider/verdicts/compare";
 import { Bench, type InputFile } from "./bench";
 import { breachOf, type Breach } from "./promise";
-import { restoring } from "./restore";
+import { restoring, type Decided, type Deployed } from "./restore";
 import { inputOf } from "./rows";
 import { contentsOf, sinksOf, textOf, type Change } from "./tables";
 
@@ -13,8 +13,8 @@ export interface Trial {
   from: string;
   to: string;
   choice?: CompareOptions["choice"];
-  /** Gives each operator its predecessor's uid, whatever the verdict. */
-  forced?: boolean;
+  /** Takes the place of what the verdicts decided, as for a mapping that is written by hand. */
+  decide?(comparison: StateComparison, old: Deployed, plan: Plan): Decided;
   /** The files before the savepoint, and after it. */
   input?: [InputFile[], InputFile[]];
   /** The SQL whose rows are right, where that is not `after`. */
@@ -40,7 +40,7 @@ export async function tryEdit(trial: Trial): Promise<Outcome> {
   const [old] = await from.run({ sql: trial.before, folder, deployment: deployed, phases: [earlier, []] });
 
   const comparison = compareState(deployed, plan, { generation: 2, choice: trial.choice });
-  const decided = trial.forced ? { identity: withOldUids(comparison.identity), mayDrop: [] } : comparison;
+  const decided = trial.decide?.(comparison, deployed, plan) ?? comparison;
   const deployment = restoring({ ...deployed, savepoint: old!.savepoint }, plan, decided);
   const [restored] = await to.run({ sql: trial.after, folder, deployment, history: earlier, phases: [later] });
   const [before, after] = await to.run({ sql: trial.oracle ?? trial.after, folder, phases: [earlier, later] });
@@ -62,8 +62,8 @@ export async function tryEdit(trial: Trial): Promise<Outcome> {
   return outcome;
 }
 
-/** At a second deploy, an operator's origin is its uid in the first. */
-function withOldUids(identity: Identity): Identity {
+/** Gives each operator its predecessor's uid, whatever the verdict: at a second deploy, that is its origin. */
+export function withOldUids({ identity }: StateComparison): Decided {
   const operators = Object.entries(identity.operators).map(([id, it]) => [id, { ...it, uid: it.origin }]);
-  return { ...identity, operators: Object.fromEntries(operators) };
+  return { identity: { ...identity, operators: Object.fromEntries(operators) }, mayDrop: [] };
 }
