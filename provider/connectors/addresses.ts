@@ -6,6 +6,10 @@ export function listOf(text = ""): string[] {
   return [...new Set(items.filter((item) => item !== ""))].sort();
 }
 
+export function overlap(one: string[], other: string[]): boolean {
+  return one.some((item) => other.includes(item));
+}
+
 export function plainList(text: string): string {
   return listOf(text).join();
 }

@@ -1,4 +1,4 @@
-import type { Dataset, Effect, Options, Table } from "./table";
+import type { Claim, Dataset, Effect, Options, Table } from "./table";
 
 /** What is known of one connector. */
 export interface Connector {
@@ -18,6 +18,8 @@ export interface Connector {
   startsOver?: boolean;
   /** A sink that keeps transactions, open files or buffers in state. */
   holdsPendingWrites: boolean;
+  /** What a job needs for itself alone on the server. */
+  claim?(options: Options, table: Table): Claim | undefined;
   /** How a message's key and value share the columns. */
   keyedMessages?: "key-fields" | "primary-key";
 }

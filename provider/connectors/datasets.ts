@@ -1,4 +1,4 @@
-import { matchesWhole } from "./addresses";
+import { matchesWhole, overlap } from "./addresses";
 import { connectorOf } from "./rows";
 import { differ, optionsOf, settingsOf } from "./settings";
 import type { Dataset, Table } from "./table";
@@ -38,5 +38,4 @@ function names({ name, isPattern }: { name: string; isPattern: boolean }, other:
   return isPattern ? matchesWhole(name, other) : name === other;
 }
 
-const overlap = (one: string[], other: string[]): boolean => one.some((item) => other.includes(item));
 const isWithin = (inner: string, outer: string): boolean => `${inner}/`.startsWith(`${outer}/`);

@@ -1,5 +1,6 @@
 export { optionChanges } from "./changes";
+export { claimOf, collide } from "./claims";
 export { datasetsOfTable, feeds, locationOf, sameDataset } from "./datasets";
 export { fieldOf, type Field } from "./fields";
-export type { Dataset, Effect, OptionChange, Table } from "./table";
+export type { Claim, Dataset, Effect, OptionChange, Table } from "./table";
 export { addressSecretsOf, holdsPendingWrites, recordsOf, resumptionOf, rowFiltersOf, startOf } from "./traits";

@@ -1,5 +1,5 @@
 // Rules and judgements that several connectors share.
-import { listOf, matchesWhole, plainServers, secretsIn } from "./addresses";
+import { listOf, matchesWhole, overlap, plainServers, secretsIn } from "./addresses";
 import type { Rule } from "./connector";
 import type { Effect, Options, Table } from "./table";
 
@@ -9,7 +9,7 @@ export function cluster(keys: RegExp): Rule {
     keys,
     locates: true,
     plain: plainServers,
-    effect: (was, now) => (listOf(was).some((server) => listOf(now).includes(server)) ? [] : ["unverified"]),
+    effect: (was, now) => (overlap(listOf(was), listOf(now)) ? [] : ["unverified"]),
   };
 }
 

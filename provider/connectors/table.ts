@@ -49,3 +49,13 @@ export interface Dataset {
   /** A table of a database server, which a reader of the change log may name by patterns. */
   relation?: { servers: string[]; name: string; isPattern: boolean };
 }
+
+/** Something on a server that only one source or sink can use at a time. */
+export interface Claim {
+  /** The option that gives it. */
+  option: "sink.transactional-id-prefix" | "slot.name" | "server-id";
+  value: string;
+  servers: string[];
+  /** The first and the last of a range, of which each task takes one. */
+  ids?: [number, number];
+}

@@ -1,5 +1,6 @@
 // What Flink would accept, and an operator on call would regret.
 import type { Finding } from "../finding";
+import { clashesOf } from "./clashes";
 import { labelsOf } from "./labels";
 import { isNeverNull } from "./meaning/expression";
 import { isSink, isSource, trace, type Traced } from "./meaning/trace";
@@ -30,7 +31,7 @@ export function lintPlan(plan: Plan, surroundings: Surroundings, levels: Levels 
   const findings = Object.entries(lints).flatMap(([code, lint]) =>
     lint(plan, surroundings).map((remark): Finding => ({ severity: "warning", code, ...remark })),
   );
-  return applyLevels(findings, levels);
+  return [...clashesOf(plan), ...applyLevels(findings, levels)];
 }
 
 /** An error stays one: Flink would refuse the job. */

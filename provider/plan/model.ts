@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { withExactLiterals } from "./rounded-literals";
 
 const textMap = z.record(z.string(), z.string());
 
@@ -10,7 +11,10 @@ const nodeSchema = z.object({
   type: z.string(),
   description: z.string(),
   inputs: z.array(z.number()),
-  /** The node as Flink's compiled plan writes it, without table options. Empty where Flink cannot write it. */
+  /**
+   * The node as Flink's compiled plan writes it, without table options. Empty where Flink cannot write it. A literal
+   * that a number would round is text.
+   */
   spec: z.record(z.string(), z.unknown()),
 });
 export type PlanNode = z.infer<typeof nodeSchema>;
@@ -37,6 +41,8 @@ const operatorSchema = z.object({
   parallelism: z.number(),
   /** Absent if Flink derives it. */
   maxParallelism: z.number().optional(),
+  /** Its state is split by key. Version 0.1 did not record it. */
+  keyed: z.boolean().optional(),
   chainStrategy: z.string(),
   slotGroup: z.string(),
   /** Absent in the cluster's default slots. */
@@ -54,6 +60,8 @@ const tableUseSchema = z.object({
   path: z.tuple([z.string(), z.string(), z.string()]),
   /** With hints and variables applied. A secret is its placeholder; a password typed in is `******`. */
   options: textMap,
+  /** To compare what a mask hides, for each masked option that is not a mere login. Version 0.1 has none. */
+  optionDigests: textMap.optional(),
   /** `expression` is the SQL of a computed column, `metadata` the key of a metadata column. */
   columns: z.array(
     z.object({
@@ -66,8 +74,11 @@ const tableUseSchema = z.object({
   primaryKey: z.array(z.string()),
   /** A source that also updates or deletes rows. */
   updating: z.boolean().optional(),
+  /** A source that ends. Version 0.1 did not record it. */
+  bounded: z.boolean().optional(),
   /** The options of the external catalog that holds the table, masked alike. */
   catalogOptions: textMap.optional(),
+  catalogOptionDigests: textMap.optional(),
   /** The line of the statement that uses it. */
   line: z.number().optional(),
 });
@@ -101,7 +112,7 @@ export const planSchema = z.object({
     /** Of the statements' tokens and the schemas used, without connection options, variables or sizing. */
     logic: z.string(),
   }),
-  nodes: z.array(nodeSchema),
+  nodes: z.array(nodeSchema.transform(withExactLiterals)),
   operators: z.array(operatorSchema),
   tables: z.array(tableUseSchema),
   /** The user's functions that the plan calls. `code` is the digest of the class's bytes. */

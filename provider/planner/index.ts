@@ -34,7 +34,8 @@ class CachingPlanner implements Planner {
     const answer = answerSchemas[operation].parse(await this.inTurn(() => this.send(operation, request)));
     // An error may come from a secret's value, and a live catalog changes by itself.
     const repeatable = !answer.findings.some(isError) && !("plan" in answer && answer.plan?.readsLiveCatalog);
-    if (key !== undefined && repeatable) await writeCached(key, answer);
+    const holdsPassword = "unmaskedConfig" in answer;
+    if (key !== undefined && repeatable && !holdsPassword) await writeCached(key, answer);
     return answer as Answer<O>;
   }
 

@@ -61,8 +61,15 @@ const rows = z.array(z.array(z.string().nullable()));
 const findings = z.array(findingSchema);
 
 export const answerSchemas = {
-  /** `plan` is absent after an error, or for want of a secret. `usedCatalog` is the snapshot cut down to what the job uses. */
-  plan: z.object({ findings, plan: planSchema.optional(), usedCatalog: z.string().optional() }),
+  plan: z.object({
+    findings,
+    /** Absent after an error, or for want of a secret. */
+    plan: planSchema.optional(),
+    /** The snapshot, cut down to what the job uses. */
+    usedCatalog: z.string().optional(),
+    /** The options that `plan.config` masks, as they were typed. To launch with, and never to show. */
+    unmaskedConfig: z.record(z.string(), z.string()).optional(),
+  }),
   /** `entries` describes each table, view and function, field by field and masked: `column amount` is `INT`. */
   checkCatalog: z.object({ findings, entries: z.record(z.string(), z.record(z.string(), z.string())) }),
   /** `entries` are in the file's order. */

@@ -1,10 +1,12 @@
 // Flink fixes the number of key groups, the maximum parallelism, for a whole chain of operators. It records that
 // number for each of them, with state or without, and a restored job has to agree with every record.
+// The exception is a single task without keyed state, such as a lake's committer: SingleTasks.java mends its record.
 import { isOn } from "../plan/meaning/options";
 import type { Operator, Plan } from "../plan/model";
 
 export class KeyGroups {
   private readonly heads = new Map<string, Operator>();
+  private readonly singleTasks = new Set<string>();
   private readonly restored = new Map<Operator, number>();
 
   constructor(plan: Plan) {
@@ -14,10 +16,19 @@ export class KeyGroups {
       return input !== undefined && isChained(input, operator, plan) ? headOf(input) : operator;
     };
     for (const operator of plan.operators) this.heads.set(operator.id, headOf(operator));
+    const isSingleTask = (operator: Operator): boolean =>
+      operator.keyed === false &&
+      operator.parallelism === 1 &&
+      (operator.maxParallelism === 1 ||
+        operator.inputs
+          .flatMap(({ id }) => byId.get(id) ?? [])
+          .some((input) => input.node === operator.node && isSingleTask(input)));
+    for (const operator of plan.operators.filter(isSingleTask)) this.singleTasks.add(operator.id);
   }
 
   /** Why the operator cannot restore a snapshot with that many key groups, if it cannot. */
   obstacle(operator: Operator, recorded: number): string | undefined {
+    if (this.singleTasks.has(operator.id)) return undefined;
     const head = this.headOf(operator);
     const fixed = head.maxParallelism ?? this.restored.get(head) ?? recorded;
     if (fixed !== recorded) return `its maximum parallelism was ${recorded}, now ${fixed}`;
@@ -26,7 +37,7 @@ export class KeyGroups {
   }
 
   restore(operator: Operator, recorded: number): void {
-    this.restored.set(this.headOf(operator), recorded);
+    if (!this.singleTasks.has(operator.id)) this.restored.set(this.headOf(operator), recorded);
   }
 
   countFor(operator: Operator): number {

@@ -2,7 +2,7 @@
 import { plainHost, plainUrl } from "../addresses";
 import type { Connector, Judgement, Rule } from "../connector";
 import { branchesOf, cluster, compareSelections, otherName } from "../judgements";
-import type { Dataset, Options } from "../table";
+import type { Claim, Dataset, Options } from "../table";
 import { locatedBy, tuning } from "./unknown";
 
 /** A table that a wider pattern takes in is read from its snapshot only on request. */
@@ -52,7 +52,9 @@ function cdc(name: string, { port, incremental }: Traits): Connector {
       // The chunks that are cut keep their bounds.
       { keys: /^scan\.incremental\.snapshot\.chunk\.key-column$/, effect: "ignored" },
       { keys: /^scan\.startup\.mode$/, effect: startChange, fallback: "initial" },
-      { keys: /^scan\.startup\./, effect: "start" },
+      { keys: /^scan\.startup\.|^vitess\.gtid$/, effect: "start" },
+      // It chooses the tables of the snapshot, which is taken once.
+      { keys: /^scan\.include-partitioned-tables\.enabled$/, effect: "ignored", fallback: "false" },
       { keys: /^changelog-mode$/, chooses: "records", fallback: "all" },
       {
         keys: /^scan\.(read-changelog-as-append-only\.enabled|full-changelog)$/,
@@ -72,16 +74,35 @@ function cdc(name: string, { port, incremental }: Traits): Connector {
   };
 }
 
+const serverOf = ({ hostname = "", port }: Options): string[] => [`${plainHost(hostname)}:${port}`];
+
 function relationOf(options: Options): Pick<Dataset, "relation"> {
-  const { hostname, port } = options;
-  if (hostname === undefined) return {};
+  if (options.hostname === undefined) return {};
   const parts = ["database-name", "schema-name", "table-name"].flatMap((key) => options[key] ?? []);
   const name = parts.map((part) => `(?:${part})`).join("\\.");
-  return { relation: { servers: [`${plainHost(hostname)}:${port}`], name, isPattern: true } };
+  return { relation: { servers: serverOf(options), name, isPattern: true } };
 }
 
-export const mysqlCdc = cdc("mysql-cdc", { port: "3306", incremental: true });
-export const postgresCdc = cdc("postgres-cdc", { port: "5432", incremental: false });
+export const mysqlCdc: Connector = {
+  ...cdc("mysql-cdc", { port: "3306", incremental: true }),
+  claim(options): Claim | undefined {
+    const value = options["server-id"];
+    if (value === undefined) return undefined;
+    const [, first, last = first] = /^\s*(\d+)\s*(?:-\s*(\d+)\s*)?$/.exec(value) ?? [];
+    const ids: Claim["ids"] = first === undefined ? undefined : [Number(first), Number(last)];
+    return { option: "server-id", value, servers: serverOf(options), ids };
+  },
+};
+
+export const postgresCdc: Connector = {
+  ...cdc("postgres-cdc", { port: "5432", incremental: false }),
+  // A slot's name holds for all databases of a server.
+  claim(options): Claim | undefined {
+    const value = options["debezium.slot.name"] ?? options["slot.name"];
+    return value === undefined ? undefined : { option: "slot.name", value, servers: serverOf(options) };
+  },
+};
+
 export const otherCdcs = [
   cdc("oracle-cdc", { port: "1521", incremental: true }),
   cdc("sqlserver-cdc", { port: "1433", incremental: true }),

@@ -1,4 +1,4 @@
-import { jdbcAddressOf, plainUrl, secretsIn } from "../addresses";
+import { jdbcAddressOf, overlap, plainUrl, secretsIn } from "../addresses";
 import { isRead, isSource, type Connector, type Judgement } from "../connector";
 import { naming } from "../judgements";
 import type { Dataset, Options } from "../table";
@@ -8,7 +8,7 @@ const urlChange: Judgement = (was = "", now = "") => {
   if (before === undefined || after === undefined) return ["unverified"];
   const isSameDatabase = before.dialect === after.dialect && before.within === after.within;
   if (!isSameDatabase) return [secretsIn(before.within + after.within).length > 0 ? "unverified" : "other-data"];
-  return before.servers.some((server) => after.servers.includes(server)) ? [] : ["unverified"];
+  return overlap(before.servers, after.servers) ? [] : ["unverified"];
 };
 
 /** As a reader of the change log would name the table: with its database and, in PostgreSQL, its schema. */

@@ -1,7 +1,7 @@
 import { listOf, plainList, serversOf } from "../addresses";
 import { isSink, isSource, type Connector, type Judgement, type Rule } from "../connector";
 import { branchesOf, cluster, compareSelections, otherName, type Selection } from "../judgements";
-import type { Dataset, Options, Table } from "../table";
+import type { Claim, Dataset, Options, Table } from "../table";
 
 function topicsOf({ options }: Table): Selection {
   const pattern = options["topic-pattern"];
@@ -55,8 +55,19 @@ function datasets(options: Options): Dataset[] {
   }));
 }
 
+/** A transaction's id is made of the prefix, the task and the checkpoint. */
+function claim(options: Options, table: Table): Claim | undefined {
+  const option = "sink.transactional-id-prefix";
+  const guarantee = options["sink.delivery-guarantee"] ?? options["sink.semantic"] ?? "";
+  const value = isSink(table) && /^exactly.once$/i.test(guarantee) ? options[option] : undefined;
+  return value === undefined
+    ? undefined
+    : { option, value, servers: serversOf(options["properties.bootstrap.servers"]) };
+}
+
 export const kafka: Connector = {
   names: ["kafka"],
+  claim,
   datasets,
   rules: [
     ...shared,
@@ -70,6 +81,7 @@ export const kafka: Connector = {
 
 export const upsertKafka: Connector = {
   names: ["upsert-kafka"],
+  claim,
   datasets,
   rules: [
     ...shared,

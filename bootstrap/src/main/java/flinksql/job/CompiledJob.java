@@ -117,7 +117,7 @@ public final class CompiledJob {
 
   public PlanDescription description() {
     if (description == null) {
-      description = new PlanDescription(graph.plan());
+      description = new PlanDescription(graph);
     }
     return description;
   }

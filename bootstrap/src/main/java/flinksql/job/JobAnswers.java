@@ -7,6 +7,8 @@ import flinksql.resources.ResourcesFile;
 import flinksql.script.JobRequest;
 import flinksql.script.LoadedScript;
 import flinksql.script.Mode;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.flink.runtime.util.EnvironmentInformation;
@@ -31,6 +33,7 @@ public final class JobAnswers {
           ArrayNode operators = operatorsOf(job);
           if (job.buildsJobGraph()) {
             answer.set("plan", planOf(job, operators, request));
+            putUnmaskedConfig(job.script(), answer);
             Optional.ofNullable(job.script().usedCatalog())
                 .ifPresent(text -> answer.put("usedCatalog", text));
           }
@@ -67,6 +70,14 @@ public final class JobAnswers {
     return answer;
   }
 
+  private static void putUnmaskedConfig(LoadedScript script, ObjectNode answer) {
+    Map<String, String> typed = script.unmaskedConfig();
+    typed.entrySet().removeAll(script.config().entrySet());
+    if (!typed.isEmpty()) {
+      typed.forEach(answer.putObject("unmaskedConfig")::put);
+    }
+  }
+
   private static ObjectNode planOf(CompiledJob job, ArrayNode operators, JobRequest request) {
     LoadedScript script = job.script();
     ObjectNode plan = JsonNodeFactory.instance.objectNode().put("version", 1);
@@ -91,7 +102,7 @@ public final class JobAnswers {
       return job.resources().toJson().toString();
     }
     ArrayNode sizing = operators.deepCopy();
-    sizing.forEach(operator -> ((ObjectNode) operator).remove("resourceEntry"));
+    sizing.forEach(operator -> ((ObjectNode) operator).remove(List.of("resourceEntry", "keyed")));
     return sizing.toString();
   }
 
@@ -113,6 +124,7 @@ public final class JobAnswers {
       if (operator.maxParallelism() > 0) {
         json.put("maxParallelism", operator.maxParallelism());
       }
+      json.put("keyed", operator.isKeyed());
       json.put("chainStrategy", node.getOperatorFactory().getChainingStrategy().name());
       json.put("slotGroup", node.getSlotSharingGroup());
       Optional.ofNullable(job.sizing().slotSizeOf(operator))

@@ -12,6 +12,7 @@ import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.graph.StreamEdge;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.apache.flink.streaming.api.graph.StreamNode;
+import org.apache.flink.streaming.api.graph.StreamingJobGraphGenerator;
 import org.apache.flink.streaming.api.transformations.SinkTransformation;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
@@ -28,9 +29,15 @@ public final class OperatorGraph {
   private final Map<String, Transformation<?>> sinksByUid = new HashMap<>();
   private final Map<Integer, Operator> byStreamId = new HashMap<>();
   private final List<Operator> operators;
+  private final String tableNames;
 
   public OperatorGraph(OptimizedPlan plan) {
     this.plan = plan;
+    tableNames =
+        plan.nodes().stream()
+            .flatMap(node -> node.tables().stream())
+            .map(table -> table.getIdentifier().asSummaryString())
+            .collect(Collectors.joining("\n"));
     TableEnvironmentImpl tables = plan.script.tableEnvironment();
     List<Transformation<?>> roots =
         FlinkInternals.toTransformations(plan.planner(), plan.execGraph);
@@ -75,6 +82,13 @@ public final class OperatorGraph {
     return byStreamId.get(edge.getTargetId());
   }
 
+  public Operator chainHeadOf(Operator operator) {
+    List<StreamEdge> inputs = operator.streamNode().getInEdges();
+    boolean chained =
+        inputs.size() == 1 && StreamingJobGraphGenerator.isChainable(inputs.get(0), graph);
+    return chained ? chainHeadOf(sourceOf(inputs.get(0))) : operator;
+  }
+
   /** Null leaves Flink to derive the operator's state id from the shape of the graph. */
   public void setUid(Operator operator, String uid) {
     graph.setTransformationUID(operator.streamNode().getId(), uid);
@@ -82,6 +96,11 @@ public final class OperatorGraph {
 
   public boolean isBounded() {
     return plan.isBatch() || operators.stream().noneMatch(Operator::isEndless);
+  }
+
+  boolean isBounded(PlanNode source) {
+    return plan.isBatch()
+        || operators.stream().noneMatch(each -> each.node() == source && each.isEndless());
   }
 
   private Operator operatorOf(StreamNode streamNode) {
@@ -157,7 +176,7 @@ public final class OperatorGraph {
   /** Only a connector's own texts can hold an option. The planner's bear a node's number. */
   private String masked(String text) {
     boolean byPlanner = text == null || text.matches("(?s)\\[\\d+]:.*|.*\\[\\d+](: \\w+)?");
-    return byPlanner ? text : plan.script.maskMessage(text);
+    return byPlanner ? text : plan.script.maskName(text, tableNames);
   }
 
   private String defaultJobName() {

@@ -7,22 +7,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+import org.apache.flink.table.catalog.ContextResolvedTable;
 
 /** A plan in the terms of provider/plan/model.ts, but for its operators. */
 public final class PlanDescription {
+  private final OperatorGraph graph;
   private final OptimizedPlan plan;
   private final Map<PlanNode, ObjectNode> specs;
   private final ArrayNode functions;
 
-  public PlanDescription(OptimizedPlan plan) {
-    this.plan = plan;
+  public PlanDescription(OperatorGraph graph) {
+    this.graph = graph;
+    plan = graph.plan();
     specs = NodeSpecs.of(plan);
     functions = UsedFunctions.of(plan);
   }
@@ -51,9 +53,11 @@ public final class PlanDescription {
   /** The sizing is all that decides how many tasks run, and in which slots. */
   public String behaviour(String sizing, JobRequest request) {
     List<String> parts = new ArrayList<>();
-    for (JsonNode use : TableUses.of(plan, UnaryOperator.identity())) {
-      ((ObjectNode) use).remove(plan.isBatch() ? List.of("line", "node") : List.of("line"));
-      parts.add(use.toString());
+    for (PlanNode node : plan.nodes()) {
+      for (ContextResolvedTable table : node.tables()) {
+        ObjectNode use = TableUses.useOf(plan, node, table);
+        parts.add(use.remove(plan.isBatch() ? List.of("node") : List.of()).toString());
+      }
     }
     if (plan.nodes().stream().anyMatch(PlanNode::isLegacy)) {
       parts.add(
@@ -79,9 +83,9 @@ public final class PlanDescription {
               .put("type", node.type())
               .put("description", node.description());
       inputIds(node).forEach(entry.putArray("inputs")::add);
-      entry.set("spec", specs.get(node));
+      entry.set("spec", ExactLiterals.in(specs.get(node)));
     }
-    json.set("tables", TableUses.of(plan, plan.script::maskOptions));
+    json.set("tables", TableUses.shown(graph));
     json.set("functions", functions);
     TableUses.putSorted(json, "config", plan.script.config());
   }

@@ -1,9 +1,10 @@
 package flinksql.plan;
 
 import flinksql.reflection.FlinkInternals;
+import flinksql.secrets.HiddenDigests;
+import flinksql.secrets.Passwords;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.function.UnaryOperator;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
@@ -17,38 +18,66 @@ import org.apache.flink.types.RowKind;
 final class TableUses {
   private TableUses() {}
 
-  /** Options are as the user wrote them: a secret is its placeholder. */
-  static ArrayNode of(OptimizedPlan plan, UnaryOperator<Map<String, String>> mask) {
+  /** For people and for the store. A secret is its placeholder. */
+  static ArrayNode shown(OperatorGraph graph) {
+    OptimizedPlan plan = graph.plan();
     ArrayNode uses = JsonNodeFactory.instance.arrayNode();
     for (PlanNode node : plan.nodes()) {
       for (ContextResolvedTable table : node.tables()) {
-        ObjectIdentifier path = table.getIdentifier();
-        ObjectNode use = uses.addObject().put("node", node.id());
-        use.put("use", node.isSink() ? "sink" : node.isScan() ? "source" : "lookup");
-        use.putArray("path")
-            .add(path.getCatalogName())
-            .add(path.getDatabaseName())
-            .add(path.getObjectName());
-        putSorted(use, "options", mask.apply(plan.optionsOf(table, node)));
-        putSchema(use, table.getResolvedSchema());
-        Map<String, String> catalogOptions = plan.script.catalogOptions(path.getCatalogName());
-        if (catalogOptions != null && table.isPermanent()) {
-          putSorted(use, "catalogOptions", catalogOptions);
+        Map<String, String> options = plan.optionsOf(table, node);
+        ObjectNode use = useOf(plan, node, table);
+        putSorted(use, "options", Passwords.mask(options));
+        putDigests(use, "optionDigests", options);
+        if (use.has("catalogOptions")) {
+          putDigests(use, "catalogOptionDigests", catalogOptionsOf(plan, table));
         }
         if (node.isScan()) {
-          use.put(
-              "updating",
-              !FlinkInternals.scanSourceOf(node.execNode)
-                  .getChangelogMode()
-                  .containsOnly(RowKind.INSERT));
+          use.put("bounded", graph.isBounded(node));
         }
-        int line = plan.script.lineOfUse(path, node.isSink());
-        if (line > 0) {
-          use.put("line", line);
-        }
+        int line = plan.script.lineOfUse(table.getIdentifier(), node.isSink());
+        uses.add(line > 0 ? use.put("line", line) : use);
       }
     }
     return uses;
+  }
+
+  /** Options are as the user wrote them. A field added here would restart every deployed job. */
+  static ObjectNode useOf(OptimizedPlan plan, PlanNode node, ContextResolvedTable table) {
+    ObjectIdentifier path = table.getIdentifier();
+    ObjectNode use = JsonNodeFactory.instance.objectNode().put("node", node.id());
+    use.put("use", node.isSink() ? "sink" : node.isScan() ? "source" : "lookup");
+    use.putArray("path")
+        .add(path.getCatalogName())
+        .add(path.getDatabaseName())
+        .add(path.getObjectName());
+    putSorted(use, "options", plan.optionsOf(table, node));
+    putSchema(use, table.getResolvedSchema());
+    Map<String, String> catalogOptions = catalogOptionsOf(plan, table);
+    if (catalogOptions != null) {
+      putSorted(use, "catalogOptions", Passwords.mask(catalogOptions));
+    }
+    if (node.isScan()) {
+      use.put(
+          "updating",
+          !FlinkInternals.scanSourceOf(node.execNode)
+              .getChangelogMode()
+              .containsOnly(RowKind.INSERT));
+    }
+    return use;
+  }
+
+  private static Map<String, String> catalogOptionsOf(
+      OptimizedPlan plan, ContextResolvedTable table) {
+    return table.isPermanent()
+        ? plan.script.catalogOptions(table.getIdentifier().getCatalogName())
+        : null;
+  }
+
+  private static void putDigests(ObjectNode use, String field, Map<String, String> options) {
+    Map<String, String> digests = HiddenDigests.of(options);
+    if (!digests.isEmpty()) {
+      putSorted(use, field, digests);
+    }
   }
 
   static void putSorted(ObjectNode owner, String field, Map<String, String> values) {

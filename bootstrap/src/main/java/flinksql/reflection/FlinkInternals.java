@@ -294,6 +294,11 @@ public final class FlinkInternals {
     };
   }
 
+  /** The field has no setter, and the constructor differs between 1.20 and 2.x. */
+  public static void setMaxParallelism(OperatorState state, int maxParallelism) {
+    Members.set(state, "maxParallelism", maxParallelism);
+  }
+
   /** The method that copies state under another id differs between 1.20 and 2.x. */
   public static void reassign(OperatorState state, OperatorID id) {
     Members.set(state, "operatorID", id);

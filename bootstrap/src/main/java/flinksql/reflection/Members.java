@@ -17,13 +17,16 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.flink.util.ExceptionUtils;
 
-/** Methods and fields by name. Only {@link FlinkInternals} may use them, and says why it must. */
-final class Members {
+/**
+ * Methods and fields by name. Only the classes named {@code …Internals} may use them, and say why
+ * they must.
+ */
+public final class Members {
   private Members() {}
 
   /** The target is a class for a static method. What the method throws comes out unwrapped. */
   @SuppressWarnings("unchecked")
-  static <T> T call(Object target, String name, Object... arguments) {
+  public static <T> T call(Object target, String name, Object... arguments) {
     Class<?> start = target instanceof Class ? (Class<?>) target : target.getClass();
     for (Class<?> type = start; type != null; type = type.getSuperclass()) {
       for (Method method : type.getDeclaredMethods()) {
@@ -43,11 +46,11 @@ final class Members {
   }
 
   @SuppressWarnings("unchecked")
-  static <T> T get(Object target, String name) {
+  public static <T> T get(Object target, String name) {
     return (T) read(field(target, name), target);
   }
 
-  static void set(Object target, String name, Object value) {
+  public static void set(Object target, String name, Object value) {
     try {
       field(target, name).set(target, value);
     } catch (IllegalAccessException e) {
@@ -55,7 +58,7 @@ final class Members {
     }
   }
 
-  static Class<?> load(Object neighbour, String name) {
+  public static Class<?> load(Object neighbour, String name) {
     try {
       return Class.forName(name, true, neighbour.getClass().getClassLoader());
     } catch (ClassNotFoundException e) {
@@ -64,7 +67,7 @@ final class Members {
   }
 
   /** Every object that the root's fields lead to, through collections and the classes named. */
-  static List<Object> reachable(Object root, Predicate<String> entersClass) {
+  public static List<Object> reachable(Object root, Predicate<String> entersClass) {
     List<Object> found = new ArrayList<>(fieldValues(root));
     Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
     for (int next = 0; next < found.size(); next++) {

@@ -163,7 +163,10 @@ public final class LoadedScript implements AutoCloseable {
     return Passwords.mask(unmaskedConfig());
   }
 
-  /** For a digest: a secret is its placeholder, but a password typed in is as typed. */
+  /**
+   * To compare and to launch with: a secret is its placeholder, but a password typed in is as
+   * typed.
+   */
   public Map<String, String> unmaskedConfig() {
     return script.options.written();
   }
@@ -203,10 +206,9 @@ public final class LoadedScript implements AutoCloseable {
     return session.snapshot == null ? null : session.snapshot.usedPart().toString();
   }
 
-  /** Masked; null unless the catalog is external. */
+  /** As written, and not masked; null unless the catalog is external. */
   public Map<String, String> catalogOptions(String catalog) {
-    Map<String, String> options = session.catalogs.optionsOf(catalog);
-    return options == null ? null : Passwords.mask(options);
+    return session.catalogs.optionsOf(catalog);
   }
 
   /** The line of the first write that uses the table in this way, or 0. */
@@ -218,8 +220,9 @@ public final class LoadedScript implements AutoCloseable {
         .orElse(0);
   }
 
-  public Map<String, String> maskOptions(Map<String, String> options) {
-    return Passwords.mask(options);
+  /** For what a connector calls its operator. */
+  public String maskName(String name, String tableNames) {
+    return session.redaction.ofName(name, tableNames);
   }
 
   /** For a message from a connector or the cluster, which has seen the secrets. */

@@ -1,8 +1,12 @@
 package flinksql.secrets;
 
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,6 +23,25 @@ public final class Redaction {
   private final Map<String, String> hidden = new TreeMap<>(LONGEST_FIRST);
   private final Map<String, String> typedPairs = new TreeMap<>(LONGEST_FIRST);
 
+  private final Set<String> logins = new HashSet<>();
+
+  /** For a request that failed before its script was read. A null value is not known yet. */
+  public static Redaction of(Collection<String> secrets) {
+    Redaction redaction = new Redaction();
+    secrets.stream()
+        .filter(value -> value != null)
+        .forEach(value -> redaction.hide(value, Passwords.MASK));
+    return redaction;
+  }
+
+  /** Takes note of the user name or the passwords in an option, with its secrets put in. */
+  void noticeLogin(String key, String value) {
+    logins.addAll(Passwords.foundIn(key, value));
+    if (key.matches("(?i).*user(-?name)?")) {
+      logins.add(value);
+    }
+  }
+
   void hide(String value, String standIn) {
     if (!value.isBlank()) {
       hidden.putIfAbsent(value, standIn);
@@ -32,6 +55,7 @@ public final class Redaction {
       return;
     }
     hide(value, masked);
+    noticeLogin(key, value);
     Passwords.foundIn(key, value).forEach(password -> hide(password, Passwords.MASK));
     noticePair(key, value, masked, "%s=%s", UnaryOperator.identity());
     noticePair(key, value, masked, "%s=%s", Redaction::asInJson);
@@ -64,11 +88,30 @@ public final class Redaction {
 
   /** For a message from code that was given the real values. */
   public String ofMessage(String message) {
-    String masked = ofPlan(message);
-    if (!hidden.isEmpty()) {
-      // One pass, so that no stand-in is searched in its turn.
-      String any =
-          hidden.keySet().stream().map(Redaction::asValue).collect(Collectors.joining("|"));
+    return without(message, value -> true);
+  }
+
+  /**
+   * For an operator's name, which its id is made of. That holds a table's name and the connector's
+   * own words whatever the secrets are. To mask those would show that a secret equals one.
+   */
+  public String ofName(String name, String tableNames) {
+    return without(
+        name,
+        value ->
+            !tableNames.contains(value)
+                && !(logins.contains(value) && value.matches("[A-Za-z ]+")));
+  }
+
+  private String without(String text, Predicate<String> counts) {
+    String masked = ofPlan(text);
+    // One pass, so that no stand-in is searched in its turn.
+    String any =
+        hidden.keySet().stream()
+            .filter(counts)
+            .map(Redaction::asValue)
+            .collect(Collectors.joining("|"));
+    if (!any.isEmpty()) {
       masked =
           Pattern.compile(any)
               .matcher(masked)

@@ -50,6 +50,12 @@ public final class Secrets {
   public Map<String, String> resolve(Map<String, String> options) {
     Map<String, String> resolved = new LinkedHashMap<>();
     options.forEach((key, value) -> resolved.put(key, value == null ? null : resolve(value)));
+    resolved.forEach(
+        (key, value) -> {
+          if (value != null && !value.equals(options.get(key))) {
+            redaction.noticeLogin(key, value);
+          }
+        });
     return resolved;
   }
 

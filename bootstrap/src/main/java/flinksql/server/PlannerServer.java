@@ -5,6 +5,7 @@ import flinksql.script.CatalogApplication;
 import flinksql.script.CatalogCheck;
 import flinksql.script.JobRequest;
 import flinksql.script.SnapshotExport;
+import flinksql.secrets.Redaction;
 import flinksql.testing.SqlTest;
 import java.io.BufferedReader;
 import java.io.FileDescriptor;
@@ -17,7 +18,6 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
@@ -101,16 +101,8 @@ public final class PlannerServer {
 
   /** Flink lists a table's options after the first line of a message, so only that line is told. */
   private static String describe(Throwable bug, JsonNode request) {
-    String headline = bug.toString();
-    for (JsonNode secret : request.path("secrets")) {
-      if (secret.isTextual() && !secret.asText().isEmpty()) {
-        String value = Pattern.quote(secret.asText());
-        // A very short one would also be found inside other words.
-        headline =
-            headline.replaceAll(
-                secret.asText().length() < 4 ? "(?<!\\w)" + value + "(?!\\w)" : value, "******");
-      }
-    }
+    String headline =
+        Redaction.of(JobRequest.fromJson(request).secrets().values()).ofMessage(bug.toString());
     return Arrays.stream(bug.getStackTrace())
         .limit(FRAMES_IN_A_CRASH)
         .map(frame -> "\n  at " + frame)
