@@ -3,6 +3,7 @@
 // The exception is a single task without keyed state, such as a lake's committer: SingleTasks.java mends its record.
 import { isOn } from "../plan/meaning/options";
 import type { Operator, Plan } from "../plan/model";
+import type { Cause } from "./causes";
 
 export class KeyGroups {
   private readonly heads = new Map<string, Operator>();
@@ -27,13 +28,13 @@ export class KeyGroups {
   }
 
   /** Why the operator cannot restore a snapshot with that many key groups, if it cannot. */
-  obstacle(operator: Operator, recorded: number): string | undefined {
-    if (this.singleTasks.has(operator.id)) return undefined;
+  obstacles(operator: Operator, recorded: number): Cause[] {
+    if (this.singleTasks.has(operator.id)) return [];
     const head = this.headOf(operator);
     const fixed = head.maxParallelism ?? this.restored.get(head) ?? recorded;
-    if (fixed !== recorded) return `its maximum parallelism was ${recorded}, now ${fixed}`;
-    if (operator.parallelism <= recorded) return undefined;
-    return `parallelism ${operator.parallelism} is above the maximum of ${recorded} that its state was written with`;
+    if (fixed !== recorded) return [{ code: "max-parallelism", was: recorded, now: fixed, isExceeded: false }];
+    if (operator.parallelism <= recorded) return [];
+    return [{ code: "max-parallelism", was: recorded, now: operator.parallelism, isExceeded: true }];
   }
 
   restore(operator: Operator, recorded: number): void {
@@ -45,7 +46,7 @@ export class KeyGroups {
     return head.maxParallelism ?? this.restored.get(head) ?? derivedMaximum(head.parallelism);
   }
 
-  private headOf(operator: Operator): Operator {
+  headOf(operator: Operator): Operator {
     return this.heads.get(operator.id) ?? operator;
   }
 }

@@ -1,4 +1,5 @@
 // Finds, for each node of a new plan, the node of the old plan that it continues.
+import { optionChanges } from "../connectors";
 import { isSink, isSource, remembers, trace, type Traced } from "../plan/meaning/trace";
 import type { Operator, Plan } from "../plan/model";
 
@@ -60,9 +61,17 @@ function likeness(old: Profile, fresh: Profile, preference: Preference): number[
   const filters = same((profile) => profile.filters);
   const fingerprint = same(({ traced }) => traced.fingerprint);
   // A node without state has nothing to keep but its place.
-  const first = fresh.traced.states.length > 0 ? [fingerprint, 0] : [Math.ceil(place[0] ?? 0), fingerprint];
+  const keyed = same(({ traced }) => traced.states[0]?.facets.keys?.meaning);
+  const first =
+    fresh.traced.states.length > 0
+      ? [fingerprint, keyed * Math.ceil(place[0] ?? 0)]
+      : [Math.ceil(place[0] ?? 0), fingerprint];
+  // Two clusters may each have a topic of this name, and a mask may hide how two paths differ.
+  const [was, now] = [old.traced.table, fresh.traced.table];
+  const isSameData = !was || !now || optionChanges(was, now).every(({ effect }) => effect === "start");
   return [
     ...first,
+    Number(isSameData),
     ...(preference === "filters" ? [filters, ...place] : [...place, filters]),
     same(({ traced }) => traced.subject),
     overlap(old.sources, fresh.sources),

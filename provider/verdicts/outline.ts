@@ -2,9 +2,9 @@
 import { compareState } from "./compare";
 import type { Identity } from "../plan/identity";
 import { contrast, inLines } from "../plan/long-text";
-import { optionsOf } from "../plan/meaning/connector";
 import { durationText } from "../plan/meaning/options";
 import { summaryOf } from "../plan/meaning/summary";
+import { optionsText } from "../plan/meaning/table";
 import { trace, type Traced } from "../plan/meaning/trace";
 import type { Operator, Plan } from "../plan/model";
 import { formatSlotSize } from "../plan/totals";
@@ -41,14 +41,14 @@ function entryOf(traced: Traced, operator: Operator, plan: Plan, labelOf: (id: s
     /^forward$/i.test(partitioning) ? labelOf(id) : `${labelOf(id)} (${partitioning.toLowerCase()})`,
   );
   const isShown = (key: string): boolean => !/^(connector|path|topic)$/.test(key);
-  const options = table && Object.keys(table.options).some(isShown) ? optionsOf(table, isShown) : undefined;
+  const options = table && optionsText(table, isShown);
   // A source has nothing before it to chain to.
   const usualChaining = operator.inputs.length === 0 ? ["ALWAYS", "HEAD"] : ["ALWAYS"];
   const summary = isMain ? summaryOf(traced, plan) : undefined;
   const details = {
     does: summary && inLines(summary.does),
     where: summary?.where && inLines(summary.where),
-    with: isMain && options ? inLines(options.text) : undefined,
+    with: isMain && options ? inLines(options) : undefined,
     from: inputs.join(", "),
     maxParallelism: operator.maxParallelism,
     chaining: usualChaining.includes(operator.chainStrategy) ? undefined : operator.chainStrategy,

@@ -1,28 +1,242 @@
-import type { Choice } from "./choices";
-import type { Verdicts } from "./verdicts";
+// Every sentence about state and tables. Nothing is decided here.
+import { contrast, excerpt } from "../plan/long-text";
+import { weighing, WEIGHTS, type Cause, type Change, type Code, type Facts, type Hindrance } from "./causes";
+import type { Choice, Offer } from "./choices";
+import { stateOf, type TableVerdict, type Verdict, type Verdicts } from "./verdicts";
 
-/** One line for each operator that holds state and each table that is affected, with notes indented below. */
+const list = (items: string[]): string => excerpt(items.join(", "));
+const both = (items: string[]): string => excerpt(items.join(" and "));
+const verb = (items: string[], one: string, several: string): string => (items.length === 1 ? one : several);
+
+function change({ was, now }: Partial<Change>): string {
+  if (was === undefined || now === undefined) return excerpt(was === undefined ? `now ${now}` : `no longer ${was}`);
+  if (was === now) return `what "${excerpt(now)}" stands for has changed upstream`;
+  const [before, after] = contrast(was, now);
+  return `was ${before}, now ${after}`;
+}
+
+function option({ key, was, now }: Facts["other-data"]): string {
+  if (was === undefined && now === undefined) return `${key} has another value`;
+  return `${key} ${change({ was: was ?? "not set", now: now ?? "not set" })}`;
+}
+
+const HINDRANCES: Record<Hindrance, (parts: string[]) => string> = {
+  "no-savepoint": () => "only a canonical savepoint can be rewritten, and this job cannot give one",
+  layout: (parts) => `the way in which it stores ${parts.length > 0 ? list(parts) : "them"} cannot be rewritten`,
+  retractions: (parts) => `${list(parts)} would be told to take back values that it never had`,
+  "not-null": (parts) => `stored rows have no value for ${list(parts)}, which cannot be null`,
+  replaces: (parts) => `${list(parts)} would lose its past`,
+  "is-read": (parts) => `${list(parts)} would choose or sum up rows by a value that has no past`,
+};
+
+const SETTINGS: Record<Facts["setting-changed"]["setting"], (facts: Change) => string> = {
+  start: (facts) => `its start ${change(facts)}; a restore ignores that and goes on from its positions`,
+  watermark: (facts) => `the watermark ${change(facts)}; rows already dropped as late stay dropped`,
+  ttl: (facts) => `its TTL ${change(facts)}`,
+  backend: (facts) => `the state backend ${change(facts)}`,
+  flink: ({ was, now }) => `moves from Flink ${was} to ${now}`,
+};
+
+const SENTENCES: { [C in Code]: (facts: Facts[C]) => string } = {
+  "meaning-changed": change,
+  "other-data": option,
+  "input-restarts": ({ feeder, isSource }) => `it is fed by ${feeder}, which starts ${isSource ? "again" : "empty"}`,
+  "input-changed": ({ was, now }) => `it was fed by ${was}, now by ${now}`,
+  "flink-version": ({ obstacle, was, now }) =>
+    ({
+      older: "state cannot go back",
+      "raw-values": "it stores RAW values, whose Kryo format changed",
+      "unknown-state": "its state is not known to carry over",
+    })[obstacle] + ` from Flink ${was} to ${now}`,
+  "state-format": (facts) =>
+    facts.setting === "async-state"
+      ? "table.exec.async-state.enabled changed, and with it the kind of state"
+      : `the state backend ${change(facts)}, and ` +
+        (facts.isForSt
+          ? "ForSt shares no snapshot format with the others"
+          : "only a canonical savepoint can move between backends"),
+  "max-parallelism": ({ was, now, isExceeded }) =>
+    isExceeded
+      ? `parallelism ${now} is above the maximum of ${was} that its state was written with`
+      : `its maximum parallelism was ${was}, now ${now}`,
+  "finished-source": ({ operator }) =>
+    `its input ends, and once it has, Flink refuses a restore with ${operator} chained to it or put before it`,
+  "not-migratable": ({ hindrance, parts }) => `it cannot be migrated: ${HINDRANCES[hindrance](parts)}`,
+  removed: ({ reason }) =>
+    ({
+      "no-operator": "the new plan has no such operator",
+      "not-written": "the job no longer writes this table",
+      "sources-merged": "the new plan reads this table with one source fewer",
+    })[reason],
+
+  "aggregate-added": ({ added, kept }) =>
+    `${kept.length > 0 ? `${list(kept)} ${verb(kept, "goes", "go")} on; ` : ""}` +
+    `+ ${list(added)} ${verb(added, "counts", "count")} from this deploy`,
+  "column-added": ({ added }) =>
+    `its rows go on; + ${list(added)} ${verb(added, "has", "have")} no value in those from before this deploy`,
+  "ttl-switched": (facts) => `its TTL ${change(facts)}, counted from this deploy; what has expired stays gone`,
+  "now-not-null": ({ column }) =>
+    `${column} can no longer be null; if a stored one is, the restore fails and the old job comes back`,
+
+  rearranged: ({ removed, derived }) =>
+    [
+      ...(removed.length > 0 ? [`- ${list(removed)}`] : []),
+      ...(derived.length > 0 ? [`+ ${list(derived)}, which it has counted all along`] : []),
+    ].join("; ") || "what it stores changes places",
+  refiled: change,
+  "type-widened": (facts) => `${excerpt(facts.column)} ${change(facts)}`,
+
+  "filter-before-state": (facts) =>
+    `${facts.isEarlier ? "at an earlier deploy " : ""}its filter ${change(facts)}; ` +
+    `what it holds came through the old one, and ${facts.isEarlier ? "would no longer expire" : "may stay for ever"}`,
+  "filter-on-updates": (facts) =>
+    `the filter on its updating input ${change(facts)}, so retractions would not match the rows that it holds`,
+  "folded-filter": ({ filter }) =>
+    `what is computed from it changes, and rows stored under another filter may come out as if ${excerpt(filter)} held for them`,
+  "pinned-join-key": (facts) =>
+    `its filter ${change(facts)}; the planner leaves a fixed value out of the join's condition, so stored rows may meet rows that do not match`,
+  "read-twice": ({ inputs }) => `${both(inputs)} would be read from the start, so it would get rows again`,
+  "late-input": ({ inputs }) =>
+    `${both(inputs)} would be read from the start, and rows behind the watermark come too late`,
+  "unseen-retractions": ({ feeders, isAggregate }) =>
+    `${both(feeders)} will take back rows that it never had${isAggregate ? ", so its totals would be wrong and may be negative" : ""}`,
+  "finished-input": ({ sources }) => `${both(sources)} may have finished, and then gives it no row at all`,
+  "option-ignored": (facts) => `${option(facts)}, which the connector ignores when it restores`,
+  "address-changed": (facts) => `${option(facts)}; going on is right only if the same data is there`,
+  "scan-starts-over": () => "it stores no position, so a scan that has not finished starts over and repeats its rows",
+  "stale-rows": (facts) =>
+    `the condition on its updating rows ${change(facts)}; a row that only the old one let through is never updated or deleted`,
+  "key-changed": (facts) => `its key ${change(facts)}; the rows under the old keys stay beside the new ones`,
+  "unmatched-retractions": ({ columns }) =>
+    `it has no primary key, and retractions would differ in ${list(columns)} from the rows that were written, so those stay`,
+  "partial-results": ({ operators, isUpsert }) =>
+    `it would get partial results from ${both(operators)}` +
+    (isUpsert ? ", and mix them, key by key, with the totals of keys that do not change" : ""),
+  "partial-columns": ({ columns }) =>
+    `${list(columns)} ${verb(columns, "lacks", "lack")} what came before ${verb(columns, "its", "their")} state was added`,
+  "writer-changed": ({ was, now }) =>
+    now === undefined
+      ? `${was} no longer writes it, so those rows are never updated or deleted`
+      : `${was === undefined ? "an earlier deploy took out a query that wrote it" : `it was written by ${was}`}, and now ${now} ` +
+        "writes it; input may be skipped or repeated, and the old rows stay",
+  "table-moved": (facts) => `it ${change(facts)}, which gets none of the rows so far`,
+
+  starts: ({ from, misses }) =>
+    from !== undefined
+      ? `starts from ${from}`
+      : `starts empty${misses.length > 0 ? `, and will not see the rows that ${both(misses)} read before` : ""}`,
+  "new-table": () => "starts at this deploy",
+  "off-upstream": ({ operators }) => `its rows come through ${both(operators)}`,
+  "filter-from-deploy": (facts) =>
+    `rows so far came through another filter: ${change(facts)}${facts.stillJoins ? "; stored ones still join with new ones" : ""}`,
+  "counts-since": ({ parts }) => `${list(parts)} ${verb(parts, "dates", "date")} from an earlier deploy`,
+  "more-input": (facts) => `${option(facts)}; what is new is read from its beginning`,
+  "setting-changed": (facts) => SETTINGS[facts.setting](facts),
+};
+
+export function formatCause<C extends Code>(cause: { code: C } & Facts[C]): string {
+  return SENTENCES[cause.code](cause);
+}
+
+/** What only follows from another cause, or is moot beside it, is left out. */
+export function sentencesOf({ verdict, causes }: Verdict | TableVerdict): string[] {
+  const depth = (cause: Cause): number => {
+    if (cause.code === "meaning-changed")
+      return cause.was === cause.now || ["rows", "location"].includes(cause.facet) ? 1 : 0;
+    return cause.code === "not-migratable" || WEIGHTS[cause.code] !== "loss" ? 2 : 0;
+  };
+  const nearest = Math.min(...causes.map(depth));
+  const shown = causes.filter((cause) => depth(cause) === nearest || ["off", "note"].includes(WEIGHTS[cause.code]));
+  const rewrites = [...weighing(shown, "partial"), ...weighing(shown, "exact")];
+  const sentences = [
+    ...(verdict === "incompatible" ? [rewrites.map(formatLoss).join("; ")].filter(Boolean) : rewrites.map(formatCause)),
+    ...weighing(shown, "loss", "off").map(formatCause),
+    ...weighing(shown, "note").map(formatCause),
+  ];
+  return [...new Set(sentences)];
+}
+
+/** Nothing goes on in state that is lost, so a migration's words would mislead. */
+function formatLoss(cause: Cause): string {
+  if (cause.code === "aggregate-added" || cause.code === "column-added") return `+ ${list(cause.added)}`;
+  return cause.code === "ttl-switched" ? SETTINGS.ttl(cause) : formatCause(cause);
+}
+
+/** A line for each operator that holds state, and each table of which there is something to say. */
 export function formatVerdicts({ verdicts, tables }: Verdicts): string[] {
+  const entry = (title: string, subject: Verdict | TableVerdict): string[] => {
+    const sentences = sentencesOf(subject);
+    const isQuiet = !subject.needsApproval && (subject.verdict === "kept" || subject.verdict === "right");
+    const lead = isQuiet ? [] : sentences.splice(0, 1);
+    return [
+      [`${subject.verdict}: ${title}`, ...lead].join(subject.verdict === "kept" ? ", but " : ": "),
+      ...sentences.map((sentence) => `  ${sentence}`),
+    ];
+  };
   return [
-    ...verdicts.flatMap(({ verdict, operator, holds, reason, notes }) => [
-      `${verdict}: ${operator} (${holds})${verdict === "kept" ? "" : `: ${reason}`}`,
-      ...notes.map((note) => `  ${note}`),
-    ]),
-    ...tables.map(
-      (table) =>
-        `overwritten: the totals in ${table} would be replaced by partial ones, unless the job replays its input`,
-    ),
+    ...verdicts.flatMap((verdict) => entry(`${verdict.operator} (${verdict.holds})`, verdict)),
+    ...tables.filter(({ causes }) => causes.length > 0).flatMap((table) => entry(`table ${table.table}`, table)),
   ];
 }
 
 /** Why a deploy asks, in one sentence. */
-export function formatHeadline(_verdicts: Verdicts): string {
-  return "This change loses state.";
+export function formatHeadline(judged: Verdicts): string {
+  if (stateOf(judged) === "lost") return "This change loses state.";
+  const startsSomething = judged.verdicts.some(({ causes }) => weighing(causes, "partial").length > 0);
+  if (startsSomething) return "This change migrates state, and part of it starts at this deploy.";
+  return `This change keeps all state, but may leave ${both(offTables(judged)) || "a table"} wrong.`;
 }
 
+function offTables({ tables }: Verdicts): string[] {
+  return tables.filter(({ verdict }) => verdict === "off").map(({ table }) => table);
+}
+
+const REPLAYED: Record<TableVerdict["writes"], string> = {
+  upsert: "partial until the job has caught up, and keys that the new SQL does not give stay",
+  retract: "all rows are written again, beside the old ones",
+  append: "all rows are written again",
+};
+
 /** What a choice does to the state and the tables. */
-export function formatChoice(choice: Choice, _verdicts?: Verdicts): string {
-  return choice === "replay"
-    ? "start with no state, and read the sources from their configured start"
-    : "lose only what is named above, and keep all other state";
+export function formatChoice(choice: Choice, comparison?: Verdicts & { offers?: Offer[] }): string {
+  const judged = comparison?.offers?.find((offer) => offer.choice === choice) ?? { verdicts: [], tables: [] };
+  const off = offTables(judged);
+  const named = off.length > 0 ? `; ${both(off)} ${verb(off, "is", "are")} off as named above` : "";
+  switch (choice) {
+    case "migrate": {
+      const columns = judged.tables.flatMap(({ table, causes }) =>
+        causes.flatMap((cause) =>
+          cause.code === "partial-columns" ? cause.columns.map((name) => `${table}.${name}`) : [],
+        ),
+      );
+      const starting = `; ${list(columns)} ${verb(columns, "starts", "start")} at this deploy`;
+      return `rewrite the state and go on${columns.length > 0 ? starting : named}`;
+    }
+    case "keep":
+      return `every operator goes on, and the edit applies from this deploy${named}`;
+    case "replay": {
+      const effects = Object.entries(REPLAYED).flatMap(([writes, effect]) => {
+        const names = judged.tables
+          .filter((table) => table.writes === writes && table.verdict !== "new")
+          .map(({ table }) => table);
+        return names.length > 0 ? [`${both(names)}: ${effect}`] : [];
+      });
+      return ["start with no state, and read the sources from their configured start", ...effects].join("; ");
+    }
+    case "reset": {
+      const emptied = judged.verdicts
+        .filter(({ verdict }) => verdict === "incompatible")
+        .map(({ operator }) => operator);
+      const partial = judged.tables.filter(({ causes }) => causes.some(({ code }) => code === "partial-results"));
+      return [
+        emptied.length > 0
+          ? `${both(emptied)} ${verb(emptied, "starts", "start")} with no state, and all else goes on`
+          : "lose only what is named above, and keep all other state",
+        ...partial.map(
+          ({ table, writes }) =>
+            `${table} ${writes === "upsert" ? "mixes old totals with ones from this deploy, key by key" : "gets results from this deploy on"}`,
+        ),
+      ].join("; ");
+    }
+  }
 }

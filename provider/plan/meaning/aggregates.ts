@@ -3,9 +3,9 @@ import type { Plan } from "../model";
 import { functionOf, functionSchema, valueOf } from "./expression";
 import { orderOf, orderSchema } from "./ranks";
 import { valueType } from "./row-type";
-import { at, parsed, pick, reader, storedAs, subjectOf, typed } from "./stream";
-import type { Column, Context, Facet, Reader, Reading, Stream } from "./stream";
-import { composed, phrase, qualified, term, type Term } from "./term";
+import { at, parsed, pick, reader, storedAs, storedRows, subjectOf } from "./stream";
+import type { Aggregates, Call, Column, Context, Facet, Reader, Reading, Stream } from "./stream";
+import { composed, phrase, qualified, type Term } from "./term";
 import { jobTtl, ttlsOf } from "./options";
 
 const indexes = z.array(z.number());
@@ -30,24 +30,47 @@ export const groupingSchema = z.object({
 });
 
 /** The accumulators of these do not depend on whether their argument may be null, or on its length. */
-const plainAccumulators = /^(SUM|\$SUM0|AVG|COUNT)$/;
+const plainAccumulators = /^(\$?SUM0?|AVG|COUNT)$/;
 
-function callsOf(calls: z.infer<typeof callsSchema>, columns: Column[], plan: Plan): Term[] {
-  return calls.map((call) => {
+function callsOf(calls: z.infer<typeof callsSchema>, columns: Column[], plan: Plan, retracts: boolean[] = []): Call[] {
+  return calls.map((call, index) => {
     const called = functionOf(call, plan);
-    const isPlain = call.internalName !== undefined && plainAccumulators.test(called.text) && !call.distinct;
-    const operands = pick(columns, call.argList).map((item) => typed(item, isPlain ? valueType(item.type) : item.type));
+    const builtIn = call.internalName === undefined ? "" : called.text;
+    const operands = pick(columns, call.argList);
     const filter = call.filterArg < 0 ? [] : [at(columns, call.filterArg)];
-    const own = [call.distinct, call.approximate, call.ignoreNulls, operands.length];
-    return composed(own, [called, ...operands, ...filter], ([name = "", ...texts]) => {
-      const condition = filter.length > 0 ? ` FILTER (WHERE ${texts.pop()})` : "";
-      return `${name.replace("$SUM0", "SUM")}(${call.distinct ? "DISTINCT " : ""}${texts.join(", ") || "*"})${condition}`;
-    });
+    // A user's function may do anything with another type.
+    const own = [call.distinct, call.approximate, call.ignoreNulls, operands.map(({ type }) => (builtIn ? "" : type))];
+    const callOn = (values: Term[]): Term =>
+      composed(own, [called, ...values, ...filter], ([name = "", ...texts]) => {
+        const condition = filter.length > 0 ? ` FILTER (WHERE ${texts.pop()})` : "";
+        return `${name.replace(/^\$?SUM0$/, "SUM")}(${call.distinct ? "DISTINCT " : ""}${texts.join(", ") || "*"})${condition}`;
+      });
+    const isPlain = plainAccumulators.test(builtIn) && !call.distinct;
+    const unguarded = isPlain && builtIn === "SUM" && !retracts[index] ? operands[0]?.zeroIfNull : undefined;
+    return {
+      ...callOn(operands),
+      types: isPlain ? (builtIn === "COUNT" ? [] : operands.map(summedAs)) : operands.map(({ type }) => type),
+      retracts: retracts[index] ?? false,
+      isRowCount: builtIn === "COUNT" && operands.length + filter.length === 0,
+      initial: initialResultOf(builtIn),
+      // SUM skips nulls, so it has already added up what it would have with zeros for them.
+      continues: unguarded && callOn([unguarded]).meaning,
+    };
   });
 }
 
-function callsFacet(calls: Term[]): Facet {
-  return composed("calls", calls, (texts) => (texts.length > 1 ? `(${texts.join(", ")})` : (texts[0] ?? "DISTINCT")));
+function summedAs({ type }: Column): string {
+  return valueType(type).replace(/^DECIMAL\(\d+,/, "DECIMAL(38,");
+}
+
+function initialResultOf(builtIn: string): Call["initial"] {
+  if (/^(COUNT|\$?SUM0)$/.test(builtIn)) return "0";
+  return /^(SUM|AVG|MIN|MAX|FIRST_VALUE|LAST_VALUE|LISTAGG)$/.test(builtIn) ? null : undefined;
+}
+
+function callsFacet(calls: Term[], aggregates?: Aggregates): Facet {
+  const write = (texts: string[]): string => (texts.length > 1 ? `(${texts.join(", ")})` : (texts[0] ?? "DISTINCT"));
+  return { ...composed("calls", calls, write), aggregates };
 }
 
 interface Grouping {
@@ -56,15 +79,17 @@ interface Grouping {
   facets: Record<string, Facet>;
 }
 
-export function groupingOf(spec: z.infer<typeof groupingSchema>, input: Stream, plan: Plan): Grouping {
+export function groupingOf(spec: z.infer<typeof groupingSchema>, input: Stream, plan: Plan, hops = false): Grouping {
   const keys = pick(input.columns, spec.grouping);
-  const calls = callsOf(spec.aggCalls, input.columns, plan);
-  // Over updates an aggregate also counts its rows, and MIN and MAX keep every value, unless they only move one way.
-  const retracting = calls.filter((_, index) => spec.aggCallNeedRetractions[index] === true).map((call) => call.text);
-  const retraction = spec.needRetraction
-    ? term(spec.aggCallNeedRetractions, "over updating rows", `taking back rows in (${retracting.join(", ")})`)
-    : phrase("over rows that are only inserted");
-  return { keys, calls, facets: { keys: storedAs("grouped by", keys), calls: callsFacet(calls), retraction } };
+  const retracting = spec.needRetraction;
+  const calls = callsOf(spec.aggCalls, input.columns, plan, retracting ? spec.aggCallNeedRetractions : []);
+  const facets = {
+    keys: storedAs("grouped by", keys),
+    // The count tells it when a group has lost its last row, or a hopping window has none.
+    calls: callsFacet(calls, { calls, retracting, countsRows: retracting || hops }),
+    retraction: phrase(retracting ? "over updating rows" : "over rows that are only inserted"),
+  };
+  return { keys, calls, facets };
 }
 
 /** The first phase flushes before each checkpoint, so it holds no state. */
@@ -76,6 +101,9 @@ export function firstPhase(kind: string): Reader {
   }));
 }
 
+/** Each row renews its key's TTL, so that never ends a busy key's total. */
+const lasting = [true];
+
 function aggregated({ keys, calls, facets }: Grouping, context: Context): Reading {
   const keyed = storedAs("grouped by", keys);
   return {
@@ -83,7 +111,7 @@ function aggregated({ keys, calls, facets }: Grouping, context: Context): Readin
     rows: composed("groups", [context.input.rows, keyed], (texts) => texts.join(" ")),
     updating: true,
     subject: subjectOf("by", keys),
-    states: [{ holds: "aggregates", nature: "keyed", facets, ttls: ttlsOf(context), grows: keys.length > 0 }],
+    states: [{ holds: "aggregates", nature: "keyed", facets, ttls: ttlsOf(context), grows: keys.length > 0, lasting }],
   };
 }
 
@@ -134,7 +162,7 @@ export const incrementalAggregate = reader("IncrementalGroupAggregate", incremen
     values: fields.map((_, index) => finalKeys[index] ?? qualified(rows, index)),
     rows,
     subject: subjectOf("by", finalKeys),
-    states: [{ holds: "distinct values", nature: "keyed", facets, ttls: ttlsOf(context), grows: true }],
+    states: [{ holds: "distinct values", nature: "keyed", facets, ttls: ttlsOf(context), grows: true, lasting }],
   };
 });
 
@@ -180,8 +208,8 @@ export const overAggregate = reader("OverAggregate", overSchema, ({ overSpec, un
   const window = { keys: storedAs("partitioned by", keys), order: orderOf(group.orderBy, columns), frame };
   const facets = {
     ...window,
-    calls: callsFacet(calls),
-    stored: onlyAccumulators ? undefined : storedAs("storing", input.columns),
+    calls: callsFacet(calls, { calls, retracting: !isUnbounded || input.updating, countsRows: false }),
+    stored: onlyAccumulators ? undefined : storedRows(input.columns),
     version:
       isUnbounded && time === "ROWTIME"
         ? phrase(`table.exec.unbounded-over.version=${unboundedOverVersion}`)
@@ -200,6 +228,7 @@ export const overAggregate = reader("OverAggregate", overSchema, ({ overSpec, un
         // The others expire by timers, which leave the stored values as they are.
         ttls: onlyAccumulators || time === undefined ? [jobTtl(plan)] : undefined,
         grows: keys.length > 0 && (isUnbounded || group.isRows),
+        lasting: [isUnbounded || time === undefined || (group.isRows && jobTtl(plan) === 0)],
         eventTime: time === "ROWTIME",
       },
     ],

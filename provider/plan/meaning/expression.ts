@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Plan } from "../model";
 import { durationText, timeZoneOf } from "./options";
-import { fieldsOf, typeText, valueType } from "./row-type";
+import { familyOf, fieldsOf, nullable, typeText, valueType, widens } from "./row-type";
 import { at, parsed, Unreadable, type Column, type Filter } from "./stream";
-import { composed, qualified, term, type Term } from "./term";
+import { composed, copyOf, qualified, term, type Term } from "./term";
 
 export const functionSchema = z.object({
   internalName: z.string().optional(),
@@ -30,9 +30,7 @@ type Expression = z.infer<typeof expressionSchema>;
 const boundSchema = z.object({ value: z.unknown(), boundType: z.string() }).optional();
 const searchSchema = z.object({ ranges: z.array(z.object({ lower: boundSchema, upper: boundSchema })) });
 
-export interface Value extends Term {
-  type: string;
-}
+export type Value = Omit<Column, "name">;
 
 export function valueOf(json: unknown, columns: Column[], plan: Plan): Value {
   const expression = parsed(expressionSchema, json);
@@ -44,8 +42,10 @@ export function valueOf(json: unknown, columns: Column[], plan: Plan): Value {
       const column = at(columns, expression.inputIndex ?? -1);
       return { ...composed(expression.alpha, [column], ([name]) => `${expression.alpha}.${name}`), type };
     }
-    case "LITERAL":
-      return { ...term([expression.value, expression.sarg, valueType(type)], literalText(expression)), type };
+    case "LITERAL": {
+      const meaning = [expression.value, expression.sarg, familyOf(type).replace(/^CHAR\(\d+\)$/, "STRING")];
+      return { ...term(meaning, literalText(expression)), type, isLiteral: true };
+    }
     case "FIELD_ACCESS": {
       const owner = parsed(expressionSchema, expression.expr);
       if (owner.kind !== "CORREL_VARIABLE") return memberOf(valueOf(expression.expr, columns, plan), expression.name);
@@ -85,7 +85,10 @@ export function functionOf(call: z.infer<typeof functionSchema>, plan: Plan): Te
   const code = new Set(classes.map((known) => `${known.className} ${known.code} ${wordsOf(known.accumulatorType)}`));
   // Two databases may each have a function of this name, and then only its full name tells which is meant.
   const meaning = code.size === 1 ? [...code] : [call.catalogName, [...code].sort()];
-  return term(meaning, name, `${first.className}@${first.code.slice(0, 8)}`);
+  // A function can read these as it opens.
+  const parameters = plan.config["pipeline.global-job-parameters"];
+  const detail = `${first.className}@${first.code.slice(0, 8)}${parameters === undefined ? "" : `[${parameters}]`}`;
+  return term([meaning, parameters], name, detail);
 }
 
 export function filtersOf(condition: unknown, columns: Column[], retracting: boolean, plan: Plan): Filter[] {
@@ -93,9 +96,9 @@ export function filtersOf(condition: unknown, columns: Column[], retracting: boo
   const expression = parsed(expressionSchema, condition);
   const name = expression.kind === "CALL" ? functionOf(expression, plan).text : undefined;
   if (name === "AND") return expression.operands.flatMap((operand) => filtersOf(operand, columns, retracting, plan));
-  const { meaning, text, detail } = valueOf(condition, columns, plan);
+  const value = valueOf(condition, columns, plan);
   const pins = name === undefined || /^(=|NOT|IS (NULL|TRUE|FALSE|NOT DISTINCT FROM))$/.test(name);
-  return [{ meaning, text, detail, retracting, pins }];
+  return [{ ...copyOf(value), retracting, pins }];
 }
 
 /** Before a sink the planner casts every column to a type that may be null. */
@@ -109,25 +112,55 @@ function uncast(json: unknown): Expression | undefined {
 }
 
 const commutative = ["+", "*", "=", "<>"];
+const arithmetic = ["+", "-", "*"];
 
-function callOf(call: Expression, columns: Column[], plan: Plan): Term {
+/** The results of these follow an operand's bits, and not only its value. */
+const readsBits = /^(HASH_CODE|BIT|TYPEOF)/;
+
+function callOf(call: Expression, columns: Column[], plan: Plan): Omit<Value, "type"> {
   const called = functionOf(call, plan);
   const operands = call.operands.map((operand) => valueOf(operand, columns, plan));
-  const result = valueType(typeText(call.type));
-  const types = operands.map((operand) => valueType(operand.type));
-  if (called.text === "CAST" && types[0] === result && !/^VARCHAR/.test(typeText(call.type))) return at(operands, 0);
+  const type = nullable(typeText(call.type));
+  const isCast = /^(TRY_)?CAST$/.test(called.text);
+  const [first] = operands;
+  if (isCast && first !== undefined && widens(nullable(first.type), type)) return copyOf(first);
 
-  const legacyCast = called.text === "CAST" ? plan.config["table.exec.legacy-cast-behaviour"] : undefined;
-  const own = [typeText(call.type).replace(/ NOT NULL$/, ""), legacyCast?.toUpperCase() === "ENABLED"];
-  const inputs = operands.map(({ meaning }, index) => `${meaning} ${types[index]}`);
+  const byValue = call.internalName !== undefined && !readsBits.test(called.text);
+  const inputs = operands.map((operand, index) => {
+    // A cast to a wider type is how people keep arithmetic from overflowing.
+    const isWidened = arithmetic.includes(called.text) && isWideningCast(call.operands[index]);
+    return `${operand.meaning} ${byValue && !isWidened ? familyOf(operand.type) : valueType(operand.type)}`;
+  });
   if (commutative.includes(called.text)) inputs.sort();
   const written = (form: "text" | "detail"): string => {
     const texts = operands.map((operand) => operand[form]);
     return callText(called[form], call, texts);
   };
-  const value = term([own, called.meaning, inputs], written("text"), written("detail"));
-  if (!readsTimeZone(called.text, types, result)) return value;
-  return { ...qualified(value, timeZoneOf(plan)), detail: `${value.detail} in time zone ${timeZoneOf(plan)}` };
+  const value = {
+    ...term([byValue && !isCast ? familyOf(type) : type, called.meaning, inputs], written("text"), written("detail")),
+    parts: operands,
+    zeroIfNull: /^(COALESCE|IFNULL)$/.test(called.text) && isZero(operands.slice(1)) ? first : undefined,
+  };
+  const types = operands.map((operand) => valueType(operand.type));
+  const settings = [
+    ...(isCast && plan.config[legacyCast]?.toUpperCase() === "ENABLED" ? [`under ${legacyCast}`] : []),
+    ...(readsTimeZone(called.text, types, valueType(type)) ? [`in time zone ${timeZoneOf(plan)}`] : []),
+  ];
+  if (settings.length === 0) return value;
+  return { ...qualified(value, settings), detail: [value.detail, ...settings].join(" ") };
+}
+
+const legacyCast = "table.exec.legacy-cast-behaviour";
+
+function isZero([value, ...others]: Value[]): boolean {
+  return others.length === 0 && value?.isLiteral === true && Number(value.text) === 0;
+}
+
+function isWideningCast(json: unknown): boolean {
+  const [from, to] = [uncast(json), expressionSchema.safeParse(json).data].map((step) =>
+    nullable(typeText(step?.type)),
+  );
+  return from !== to;
 }
 
 const localClocks = /^(CURRENT_DATE|CURRENT_TIME|LOCALTIME|LOCALTIMESTAMP|FROM_UNIXTIME|UNIX_TIMESTAMP)$/;
@@ -139,11 +172,12 @@ function readsTimeZone(name: string, operands: string[], result: string): boolea
   if (localClocks.test(name)) return true;
   if (![result, ...operands].some(isInstant)) return false;
   if (operands.some(isCalendar) || /^(FLOOR|CEIL)/.test(name)) return true;
+  if (name.endsWith("CAST") && !operands.some(isInstant)) return true;
   return !isInstant(result) && !result.startsWith("BOOLEAN");
 }
 
 function callText(name: string, call: Expression, operands: string[]): string {
-  if (name === "CAST") return `CAST(${operands.join()} AS ${typeText(call.type).replace(/ NOT NULL$/, "")})`;
+  if (/^(TRY_)?CAST$/.test(name)) return `${name}(${operands.join()} AS ${nullable(typeText(call.type))})`;
   if (name === "SEARCH") return operands.join(" ");
   // The planner wraps an aggregate's FILTER in it.
   if (name === "IS TRUE") return operands.join();

@@ -4,9 +4,9 @@ import { rowsInFlight } from "./row-by-row";
 import { typeText } from "./row-type";
 import { scanOf, tableSpecSchema } from "./scan";
 import { at, pick, reader, storedAs, subjectOf, Unreadable } from "./stream";
-import type { Column, Context, Reading, State, Stream } from "./stream";
+import type { Column, Context, Reading, State, StoredInput, Stream } from "./stream";
 import { composed, listed, phrase, qualified, type Term } from "./term";
-import { durationText, ttlsOf } from "./options";
+import { durationText, expiring, ttlsOf } from "./options";
 import { windowingSchema, windowOf } from "./windows";
 
 const indexes = z.array(z.number());
@@ -24,7 +24,12 @@ const joinSpecSchema = z.object({
 function joined(
   spec: z.infer<typeof joinSpecSchema>,
   { inputs, plan, fields }: Context,
-  { timing, updating, ...state }: Partial<State> & { timing?: Term; updating: boolean },
+  {
+    timing,
+    updating,
+    finding = [],
+    ...state
+  }: Partial<State> & { timing?: Term; updating: boolean; finding?: StoredInput["finding"][] },
 ): Reading {
   const [left, right] = [at(inputs, 0), at(inputs, 1)];
   const columns = [left, right].flatMap((side, index) => side.columns.map((column) => qualified(column, index)));
@@ -43,10 +48,11 @@ function joined(
     timing,
     condition: isInner ? undefined : listed("matching if", conditions),
   };
+  const rowsOf = (side: number): StoredInput => ({ side, finding: finding[side] ?? "row", padded: !isInner });
   const facets = {
     ...meeting,
-    left: storedAs("storing on the left", left.columns),
-    right: storedAs("storing on the right", right.columns),
+    left: storedAs("storing on the left", left.columns, rowsOf(0)),
+    right: storedAs("storing on the right", right.columns, rowsOf(1)),
     ...state.facets,
   };
   const parts = Object.values(meeting).filter((part) => part !== undefined);
@@ -83,11 +89,11 @@ const regularSchema = z.object({
 export const regularJoin = reader("Join", regularSchema, ({ joinSpec, leftUpsertKeys, rightUpsertKeys }, context) =>
   joined(joinSpec, context, {
     updating: context.inputs.some((input) => input.updating) || !["INNER", "SEMI"].includes(joinSpec.joinType),
-    ttls: ttlsOf(context),
-    grows: true,
+    ...expiring(context),
+    finding: [leftUpsertKeys, rightUpsertKeys].map((keys) => (keys?.length ? "key" : "row")),
     facets: {
-      leftLayout: layoutOf("left", at(context.inputs, 0), joinSpec.leftKeys, leftUpsertKeys),
-      rightLayout: layoutOf("right", at(context.inputs, 1), joinSpec.rightKeys, rightUpsertKeys),
+      leftLayout: { ...layoutOf("left", at(context.inputs, 0), joinSpec.leftKeys, leftUpsertKeys), isLayout: true },
+      rightLayout: { ...layoutOf("right", at(context.inputs, 1), joinSpec.rightKeys, rightUpsertKeys), isLayout: true },
     },
   }),
 );
@@ -127,7 +133,15 @@ export const temporalJoin = reader("TemporalJoin", temporalSchema, (spec, contex
   const time = at(context.input.columns, spec.leftTimeAttributeIndex);
   const version = eventTime ? at(at(context.inputs, 1).columns, spec.rightTimeAttributeIndex) : phrase("arrival");
   const timing = composed("as of", [time, version], ([left, right]) => `as of ${left}, versioned by ${right}`);
-  return joined(spec.joinSpec, context, { timing, updating: context.input.updating, eventTime });
+  const { updating } = context.input;
+  // A key's newest version stays for as long as rows ask for it.
+  return joined(spec.joinSpec, context, {
+    timing,
+    updating,
+    eventTime,
+    finding: ["key", updating ? "key" : "stored"],
+    lasting: [false, true],
+  });
 });
 
 const windowJoinSchema = z.object({

@@ -26,6 +26,12 @@ export function ttlsOf({ node, plan }: { node: PlanNode; plan: Plan }): number[]
   return statesSchema.safeParse(node.spec.state).data?.map(({ ttl }) => millisecondsOf(ttl)) ?? [jobTtl(plan)];
 }
 
+/** For state that holds rows by key, each until its TTL ends. */
+export function expiring(context: { node: PlanNode; plan: Plan }): { ttls: number[]; grows: true; lasting: boolean[] } {
+  const ttls = ttlsOf(context);
+  return { ttls, grows: true, lasting: ttls.map((ttl) => ttl === 0) };
+}
+
 export function timeZoneOf(plan: Plan): string {
   return plan.config["table.local-time-zone"] ?? "default";
 }

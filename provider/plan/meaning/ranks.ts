@@ -1,9 +1,9 @@
 // Nodes that keep some of their input rows: Top-N, deduplication, changelog normalisation, sorts and patterns.
 import { z } from "zod";
 import { filtersOf, valueOf } from "./expression";
-import { at, pick, reader, storedAs, subjectOf, Unreadable, type Column, type Reader } from "./stream";
+import { at, pick, reader, storedAs, storedRows, subjectOf, Unreadable, type Column, type Reader } from "./stream";
 import { composed, listed, phrase, qualified, type Term } from "./term";
-import { isOn, ttlsOf } from "./options";
+import { expiring, isOn, ttlsOf } from "./options";
 
 const indexes = z.array(z.number());
 const ignored = z.unknown().optional();
@@ -66,18 +66,22 @@ export function rank(kind: string): Reader {
       strategy: composed(type, pick(columns, primaryKeys), (texts) =>
         `ranked by strategy ${type} ${texts.join()}`.trim(),
       ),
-      stored: onlyCounts ? undefined : storedAs("storing", columns),
+      stored: onlyCounts ? undefined : storedRows(columns, type === "UpdateFast" ? "stored" : "row"),
       // With numbers, rows that tie for the last place stay in state; without, they must not.
       numbered: phrase(spec.outputRowNumber ? "giving row numbers" : "giving no row numbers"),
     };
     const chosen = chosenRows([rows, ...Object.values(choice)]);
     const grows = keys.length > 0 || type === "Retract";
+    const ttls = ttlsOf(context);
+    const isTotal = onlyCounts || first === undefined;
     return {
       values: spec.outputRowNumber ? [...columns, composed("number", [chosen], () => "ROW_NUMBER()")] : columns,
       rows: chosen,
-      updating: updating || first !== undefined,
+      updating: updating || (first !== undefined && !onlyCounts),
       subject: subjectOf("by", keys),
-      states: [{ holds: "Top-N rows", nature: "keyed", facets, ttls: ttlsOf(context), grows }],
+      states: [
+        { holds: "Top-N rows", nature: "keyed", facets, ttls, grows, lasting: ttls.map((ttl) => isTotal || ttl === 0) },
+      ],
     };
   });
 }
@@ -104,7 +108,8 @@ export const deduplicate = reader("Deduplicate", deduplicateSchema, (spec, conte
   const writesNothing = !spec.isRowtime && spec.keepLastRow && !spec.generateUpdateBefore && !sensitive;
   const facets = {
     ...choice,
-    stored: onlyFlags ? undefined : storedAs("storing", writesNothing ? [] : columns),
+    stored: onlyFlags ? undefined : storedRows(columns),
+    writes: writesNothing ? phrase("storing no row") : undefined,
     emits: spec.isRowtime
       ? phrase(spec.outputInsertOnly ? "emitting at the watermark" : "emitting updates")
       : undefined,
@@ -118,8 +123,7 @@ export const deduplicate = reader("Deduplicate", deduplicateSchema, (spec, conte
         holds: onlyFlags ? "keys seen" : "one row for each key",
         nature: "keyed",
         facets,
-        ttls: ttlsOf(context),
-        grows: true,
+        ...expiring(context),
         eventTime: spec.isRowtime && spec.outputInsertOnly,
       },
     ],
@@ -131,18 +135,18 @@ const normalizeSchema = z.object({ uniqueKeys: indexes, generateUpdateBefore: ig
 export const changelogNormalize = reader("ChangelogNormalize", normalizeSchema, (spec, context) => {
   const { input, plan } = context;
   const keys = pick(input.columns, spec.uniqueKeys);
-  const facets = { keys: storedAs("keyed by", keys), stored: storedAs("storing", input.columns) };
+  const facets = { keys: storedAs("keyed by", keys), stored: storedRows(input.columns, "stored") };
   return {
     updating: true,
     // It takes back exactly the rows that it has emitted, so its own filter cannot unbalance them.
     arriving: [...input.filters, ...filtersOf(spec.filterCondition, input.columns, false, plan)],
     subject: subjectOf("by", keys),
-    states: [{ holds: "one row for each key", nature: "keyed", facets, ttls: ttlsOf(context), grows: true }],
+    states: [{ holds: "one row for each key", nature: "keyed", facets, ...expiring(context) }],
   };
 });
 
 export const temporalSort = reader("TemporalSort", z.object({ orderBy: orderSchema }), (spec, { input }) => {
-  const facets = { order: orderOf(spec.orderBy, input.columns), stored: storedAs("storing", input.columns) };
+  const facets = { order: orderOf(spec.orderBy, input.columns), stored: storedRows(input.columns) };
   const eventTime = at(input.columns, at(spec.orderBy.fields, 0).index).time === "ROWTIME";
   return { states: [{ holds: "rows waiting to be sorted", nature: "keyed", facets, eventTime }] };
 });
@@ -184,7 +188,8 @@ export const match = reader("Match", matchSchema, ({ matchSpec }, { input, plan,
       {
         holds: "partial matches",
         nature: "keyed",
-        facets: { ...choice, stored: storedAs("storing", input.columns) },
+        facets: { ...choice, stored: storedRows(input.columns) },
+        lasting: [!matchSpec.interval],
         eventTime: at(input.columns, at(matchSpec.orderBy.fields, 0).index).time === "ROWTIME",
       },
     ],

@@ -1,8 +1,8 @@
 // Nodes that look at one row at a time.
 import { z } from "zod";
 import { filtersOf, valueOf } from "./expression";
-import { at, reader, storedAs, type Context, type Reader, type State, type Stream } from "./stream";
-import { composed, qualified, type Term } from "./term";
+import { at, reader, storedAs, type Context, type Filter, type Reader, type State, type Stream } from "./stream";
+import { composed, partsWhere, qualified, type Term } from "./term";
 
 const ignored = z.unknown().optional();
 
@@ -26,12 +26,22 @@ const calcSchema = z.object({ projection: z.array(z.unknown()), condition: ignor
 export function calc(kind: string, { async = false } = {}): Reader {
   return reader(kind, calcSchema, (spec, context) => {
     const { input, plan } = context;
+    const applied = filtersOf(spec.condition, input.columns, input.updating, plan);
+    // A connector that takes a filter only as a hint leaves it to this node too, where it may be spelt otherwise.
+    const tested = new Set(applied.flatMap(fieldsIn));
+    const isRepeated = (filter: Filter): boolean =>
+      filter.isPushed === true && fieldsIn(filter).every((field) => tested.has(field));
     return {
+      arriving: input.filters.filter((filter) => !isRepeated(filter)),
       values: spec.projection.map((expression) => valueOf(expression, input.columns, plan)),
-      applied: filtersOf(spec.condition, input.columns, input.updating, plan),
+      applied,
       states: async ? [rowsInFlight(context)] : [],
     };
   });
+}
+
+function fieldsIn(filter: Filter): string[] {
+  return partsWhere(filter, ({ parts, isLiteral }) => parts === undefined && !isLiteral).map(({ meaning }) => meaning);
 }
 
 const correlateSchema = z.object({ joinType: z.string(), functionCall: z.unknown(), condition: ignored });

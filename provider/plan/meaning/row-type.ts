@@ -27,7 +27,38 @@ export function typeText(type: unknown): string {
 
 /** The part of a type that decides a value. */
 export function valueType(type: string): string {
-  return type.replace(/ NOT NULL$/, "").replace(/^VARCHAR\(\d+\)$/, "STRING");
+  return nullable(type).replace(/^VARCHAR\(\d+\)$/, "STRING");
+}
+
+const integers = ["TINYINT", "SMALLINT", "INT", "BIGINT"];
+
+/** The same for two types that hold equal values as long as those fit both. */
+export function familyOf(type: string): string {
+  const plain = valueType(type);
+  return integers.includes(plain) ? "INTEGER" : plain.replace(/^DECIMAL\(\d+,/, "DECIMAL(*,");
+}
+
+export function isNullable(type: string): boolean {
+  return !type.endsWith(" NOT NULL");
+}
+
+export function nullable(type: string): string {
+  return type.replace(/ NOT NULL$/, "");
+}
+
+/** Whether every value of the first type is one of the second. */
+export function widens(was: string, now: string): boolean {
+  if (isNullable(was) && !isNullable(now)) return false;
+  const [from, to] = [sizeOf(nullable(was)), sizeOf(nullable(now))];
+  return from.kind === to.kind && from.room.every((room, index) => room <= (to.room[index] ?? 0));
+}
+
+function sizeOf(type: string): { kind: string; room: number[] } {
+  if (integers.includes(type)) return { kind: "INTEGER", room: [integers.indexOf(type)] };
+  if (type === "STRING") return { kind: "VARCHAR", room: [Infinity] };
+  if (type === "BYTES") return { kind: "VARBINARY", room: [Infinity] };
+  const [, kind = type, length, scale = "0"] = /^(VARCHAR|VARBINARY|DECIMAL)\((\d+)(?:, ?(\d+))?\)$/.exec(type) ?? [];
+  return { kind, room: length === undefined ? [] : [Number(length) - Number(scale), Number(scale)] };
 }
 
 /** None if the type is not a row. */

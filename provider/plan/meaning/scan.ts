@@ -1,10 +1,11 @@
 import { z } from "zod";
+import { fieldOf, recordsOf, resumptionOf, rowFiltersOf } from "../../connectors";
 import { sortedJson } from "../../digest";
 import type { Plan, TableUse } from "../model";
-import { connectionFacets, fieldOf, locationOf, optionsOf } from "./connector";
 import { filtersOf, memberOf, valueOf } from "./expression";
 import { fieldsOf, typeText } from "./row-type";
 import { at, parsed, reader, Unreadable, type Column, type Filter, type State } from "./stream";
+import { identityOf } from "./table";
 import { composed, listed, phrase, qualified, term, type Term } from "./term";
 
 const abilitySchema = z.looseObject({
@@ -12,6 +13,7 @@ const abilitySchema = z.looseObject({
   projectedFields: z.array(z.array(z.number())).default([]),
   metadataKeys: z.array(z.string()).default([]),
   predicates: z.array(z.unknown()).default([]),
+  partitions: z.array(z.record(z.string(), z.unknown())).default([]),
 });
 
 export const tableSpecSchema = z.object({
@@ -37,21 +39,25 @@ interface Scan {
 export function scanOf(spec: z.infer<typeof tableSpecSchema>, table: TableUse, plan: Plan): Scan {
   const { schema, partitionKeys } = spec.table.resolvedTable;
   const updating = table.updating !== false;
+  const location = identityOf(table);
   const physical = schema.columns
     .filter((column) => column.kind === undefined || column.kind === "PHYSICAL")
-    .map(({ name, dataType }) => ({ name, type: typeText(dataType) }))
-    .map((field) => ({ ...field, ...fieldOf(table, field.name, field.type, partitionKeys) }));
-  const location = locationOf(table);
-  const format = table.options["value.format"] ?? table.options.format;
-  const rows = term([location.meaning, format], table.path[2], `${location.text}${format ? ` as ${format}` : ""}`);
-  const files = table.options["source.path.regex-pattern"];
-  const filters = files === undefined ? [] : [{ ...phrase(`files that match ${files}`), retracting: updating }];
+    .map(({ name, dataType }) => {
+      const type = typeText(dataType);
+      const { meaning, place } = fieldOf(table, name, type, partitionKeys);
+      const detail = `${table.path[2]}.${name}${place === "" ? "" : ` [${place}]`}`;
+      return { name, type, ...term([location.meaning, meaning], name, detail) };
+    });
+  const records = [recordsOf(table)].flat().filter((part) => typeof part === "string");
+  const detail = [location.text, ...records].join(" as ");
+  const rows = term([location.meaning, recordsOf(table)], table.path[2], detail);
+  const filters = rowFiltersOf(table).map((option) => ({ ...phrase(option), retracting: updating }));
   const scan: Scan = { columns: physical, rows, filters, watermarks: [] };
 
   let metadata: Column[] = [];
   let projected = physical;
   for (const ability of spec.abilities ?? []) {
-    const { type, projectedFields, metadataKeys, predicates, ...settings } = ability;
+    const { type, projectedFields, metadataKeys, predicates, partitions: _, ...settings } = ability;
     if (type === "ProjectPushDown") {
       projected = projectedFields.map((path) => nestedColumn(physical, path));
     } else if (type === "ReadingMetadata") {
@@ -61,8 +67,20 @@ export function scanOf(spec: z.infer<typeof tableSpecSchema>, table: TableUse, p
         return { ...field, ...term([location.meaning, "metadata", key], field.name, `metadata ${key}`) };
       });
     } else if (type === "FilterPushDown") {
-      scan.filters.push(...predicates.flatMap((predicate) => filtersOf(predicate, scan.columns, updating, plan)));
-    } else if (type === "PartitionPushDown" || type === "LimitPushDown") {
+      const pushed = predicates.flatMap((predicate) => filtersOf(predicate, scan.columns, updating, plan));
+      scan.filters.push(...pushed.map((filter) => ({ ...filter, isPushed: true })));
+    } else if (type === "PartitionPushDown") {
+      const partitions = ability.partitions.map((partition) =>
+        Object.entries(partition)
+          .map((pair) => pair.join("="))
+          .join("/"),
+      );
+      scan.filters.push({
+        ...phrase(`partitions (${partitions.sort().join(", ")})`),
+        retracting: updating,
+        partitions,
+      });
+    } else if (type === "LimitPushDown") {
       scan.filters.push({ ...phrase(sortedJson(settings)), retracting: updating });
     } else if (type === "WatermarkPushDown") {
       scan.watermarks.push(valueOf(ability.watermarkExpr, scan.columns, plan));
@@ -85,19 +103,8 @@ function nestedColumn(columns: Column[], [first = -1, ...rest]: number[]): Colum
 }
 
 export function positionsOf(table: TableUse): State {
-  const { connector } = table.options;
-  const isWatching = "source.monitor-interval" in table.options;
-  const sequences = optionsOf(table, (key) => /^fields\..*\.(start|end)$/.test(key));
-  return {
-    holds: "source positions",
-    nature: "positions",
-    facets: {
-      ...connectionFacets(table),
-      // A source that reads a folder once does not record which files it has finished.
-      watching: connector === "filesystem" ? phrase(isWatching ? "watching its path" : "reading once") : undefined,
-      sequences: connector === "datagen" ? sequences : undefined,
-    },
-  };
+  const holds = resumptionOf(table) === "positions" ? "source positions" : "whether it has finished";
+  return { holds, nature: "positions", facets: { location: identityOf(table) } };
 }
 
 export const tableScan = reader("Source", z.object({ scanTableSource: z.unknown() }), (spec, { table, plan }) => {

@@ -1,9 +1,12 @@
 import type { z } from "zod";
 import type { Plan, PlanNode, TableUse } from "../model";
 import type { Field } from "./row-type";
-import { composed, listed, type Term } from "./term";
+import { listed, type Term } from "./term";
 
-export interface Column extends Term, Field {}
+export interface Column extends Term, Field {
+  /** Set on `COALESCE(x, 0)`: the `x`. */
+  zeroIfNull?: Term;
+}
 
 /** One conjunct of a condition that rows had to meet. */
 export interface Filter extends Term {
@@ -11,6 +14,12 @@ export interface Filter extends Term {
   retracting: boolean;
   /** It may leave a column only one value, as `g = 'x'` does. */
   pins?: boolean;
+  /** Set if the planner has turned it into the list of partitions that exist now and pass it. */
+  partitions?: string[];
+  /** The planner handed it to the connector. */
+  isPushed?: boolean;
+  /** The input that it lies on, of a node that has several. */
+  side?: number;
 }
 
 /** What flows out of a node, in terms of the sources' columns. */
@@ -26,15 +35,54 @@ export interface Stream {
   feeders: number[];
   /** Of everything upstream, to the letter. */
   exact: string;
-  /** Set on a union, so that unions of unions are flat. */
+  /** Set from a union to the next state: the stream as each of its feeders alone would give it. */
   branches?: Stream[];
   /** Set after the first phase of an aggregate: its input, which the second phase's arguments refer to. */
   firstPhase?: { input: Stream; spec: Record<string, unknown> };
 }
 
-/** One aspect of what state means. Two facets agree if their meanings are equal or they share one of `anyOf`. */
+/** One aspect of what state means. Types are no part of a meaning, since state can be rewritten in wider ones. */
 export interface Facet extends Term {
-  anyOf?: string[];
+  /** The columns whose exact types shape the stored bytes. */
+  columns?: Column[];
+  /** Set if `columns` are the stored rows of an input. */
+  rowsOf?: StoredInput;
+  aggregates?: Aggregates;
+  /** It says only how stored rows are filed. */
+  isLayout?: boolean;
+}
+
+export interface StoredInput {
+  side: number;
+  /**
+   * How a change finds the stored row that it replaces: by the whole `row`, or by a `key`. An operator that goes by
+   * key passes on the retraction that it is given, unless it makes its own from the `stored` row.
+   */
+  finding: "row" | "key" | "stored";
+  /** The output may have nulls in place of these rows. */
+  padded?: boolean;
+  /** They mirror a table, so a column may get another formula: each row's next change replaces the old value. */
+  mirrorsTable?: boolean;
+}
+
+export interface Aggregates {
+  calls: Call[];
+  /** A call is also told to take rows back. */
+  retracting: boolean;
+  /** It counts its rows even if no call does. */
+  countsRows: boolean;
+}
+
+export interface Call extends Term {
+  /** Those that shape its accumulator. */
+  types: string[];
+  /** Over updates, MIN and MAX keep every value, unless those only move one way. */
+  retracts: boolean;
+  isRowCount: boolean;
+  /** Its result before any row, where that is known. */
+  initial?: string | null;
+  /** The meaning of another call whose accumulator it can go on from. */
+  continues?: string;
 }
 
 export interface State {
@@ -52,6 +100,8 @@ export interface State {
   ttls?: number[];
   /** It grows with every new key, unless a TTL bounds it. */
   grows?: boolean;
+  /** For each input, whether a row may go on counting for ever. Absent if none does. */
+  lasting?: boolean[];
   /** It waits for watermarks. */
   eventTime?: boolean;
 }
@@ -118,16 +168,13 @@ export function pick<T>(items: readonly T[], indexes: number[]): T[] {
   return indexes.map((index) => at(items, index));
 }
 
-/** A column as state holds it, where its exact type counts too. */
-export function typed(column: Term, type: string): Term {
-  return { ...composed(type, [column], (texts) => texts.join()), detail: `${column.detail} ${type}` };
+export function storedAs(lead: string, columns: Column[], rowsOf?: StoredInput): Facet {
+  return { ...listed(lead, columns), columns, rowsOf };
 }
 
-export function storedAs(lead: string, columns: Column[]): Term {
-  return listed(
-    lead,
-    columns.map((column) => typed(column, column.type)),
-  );
+/** The rows of a node's one input. */
+export function storedRows(columns: Column[], finding: StoredInput["finding"] = "row"): Facet {
+  return storedAs("storing", columns, { side: 0, finding });
 }
 
 /** Such as `EXPR$1` or `f0`. They say nothing, and shift with every edit. */

@@ -1,6 +1,6 @@
 // Says what a node does, in the names of its own input rather than those of the sources.
+import { locationOf } from "../../connectors";
 import type { Plan } from "../model";
-import { locationOf } from "./connector";
 import { contextOf, readNode } from "./read-node";
 import { isPlannersName, type Column, type Reading } from "./stream";
 import { listed, type Term } from "./term";
@@ -14,7 +14,7 @@ export function summaryOf(traced: Traced, plan: Plan): { does: string; where?: s
   if (table !== undefined && table.use !== "lookup") {
     const writable = table.columns.filter(({ expression }) => expression === undefined);
     const names = (table.use === "sink" ? writable : output.columns).map(({ name }) => name).join(", ");
-    const place = locationOf(table).text.replace(` table ${table.path.join(".")}`, "");
+    const place = locationOf(table).replace(` table ${table.path.join(".")}`, "");
     return { does: `${place}${names === "" ? "" : ` (${names})`}`, where: conjunction(leftToConnector(traced)) };
   }
   const inputs = traced.inputs.map((input) => ({ ...input.output, columns: input.output.columns.map(byName) }));

@@ -9,6 +9,11 @@ export interface Term {
   text: string;
   /** Shown when two meanings differ and their texts do not: `SUM(src.a as csv field 3)`. */
   detail: string;
+  /** What it is computed from. */
+  parts?: Term[];
+  /** It has the value of its one part. */
+  isCopy?: boolean;
+  isLiteral?: boolean;
 }
 
 // Views on views double a text at each level, so it needs a bound.
@@ -29,16 +34,29 @@ export function phrase(text: string): Term {
 
 /** A term made of others. `own` is what it adds to their meanings. */
 export function composed(own: unknown, parts: Term[], write: (parts: string[]) => string): Term {
-  return term(
-    [own, parts.map((part) => part.meaning)],
-    write(parts.map((part) => part.text)),
-    write(parts.map((part) => part.detail)),
-  );
+  const [text, detail] = [write(parts.map((part) => part.text)), write(parts.map((part) => part.detail))];
+  return { ...term([own, parts.map((part) => part.meaning)], text, detail), parts };
+}
+
+/** The same value further down the plan. Each place has its own object, so a value can be followed to where it is stored. */
+export function copyOf<T extends Term>(original: T): T {
+  return { ...original, parts: [original], isCopy: true };
+}
+
+/** The nearest terms that `isWanted` picks among a term and all that it is computed from. */
+export function partsWhere(whole: Term, isWanted: (part: Term) => boolean): Term[] {
+  const seen = new Set([whole]);
+  const found: Term[] = [];
+  for (const part of seen) {
+    if (isWanted(part)) found.push(part);
+    else for (const inner of part.parts ?? []) seen.add(inner);
+  }
+  return found;
 }
 
 /** The same words for another meaning, such as a column once it is the right side of a join. */
 export function qualified<T extends Term>(original: T, qualifier: unknown): T {
-  return { ...original, meaning: digestOfValue([qualifier, original.meaning]) };
+  return { ...copyOf(original), meaning: digestOfValue([qualifier, original.meaning]) };
 }
 
 export function listed(lead: string, parts: Term[]): Term {

@@ -1,11 +1,11 @@
 // Follows a plan from its sources, to learn what each node's columns and state mean.
 import { digestOfValue } from "../../digest";
 import type { Operator, Plan, PlanNode, TableUse } from "../model";
-import { locationOf } from "./connector";
 import { contextOf, kindOf, letterOf, readNode, unknownNode } from "./read-node";
 import { fieldsOf } from "./row-type";
-import { isPlannersName, type Filter, type State, type Stream } from "./stream";
-import { listed, phrase, qualified, term, type Term } from "./term";
+import { isPlannersName, type Context, type Filter, type Reading, type State, type Stream } from "./stream";
+import { identityOf } from "./table";
+import { copyOf, listed, phrase, qualified, term, type Term } from "./term";
 
 export interface Holding extends State {
   operators: Operator[];
@@ -63,8 +63,13 @@ export function isSink(traced: Traced): boolean {
 }
 
 /** Whether what the node emits depends on what it has seen. */
-export function remembers({ states }: Pick<Traced, "states">): boolean {
+export function remembers({ states }: { states: State[] }): boolean {
   return states.some((state) => state.nature !== "passing");
+}
+
+/** The line of the statement that uses a table, or of the INSERT that a node serves. */
+export function lineOf({ table, consumers: [consumer] }: Traced): number | undefined {
+  return table?.line ?? (consumer && lineOf(consumer));
 }
 
 /** The node and all that lies in that direction. */
@@ -75,50 +80,26 @@ export function reach(start: Traced, direction: "inputs" | "consumers"): Traced[
 }
 
 function traceNode(plan: Plan, node: PlanNode, inputs: Traced[]): Traced {
-  const streams = inputs.map((input) => input.output);
   const table = plan.tables.find((use) => use.node === node.id);
   const operators = plan.operators.filter((operator) => operator.node === node.id);
-  const fields = fieldsOf(node.spec.outputType);
-  const context = contextOf({ plan, node, table, inputs: streams, fields });
+  const streams = inputs.map((input) => input.output);
+  const context = contextOf({ plan, node, table, inputs: streams, fields: fieldsOf(node.spec.outputType) });
   const exact = letterOf(context);
   const kind = kindOf(node);
-  const reading = readNode(context) ?? unknownNode(context, exact);
-
-  const arriving = {
-    filters:
-      reading.arriving ?? streams.flatMap((stream, side) => stream.filters.map((filter) => onSide(filter, side))),
-    watermarks: streams.flatMap((stream) => stream.watermarks),
-    feeders: reading.feeders ?? streams.flatMap((stream) => stream.feeders),
-    rows: listed(
-      "reading",
-      streams.map((stream) => stream.rows),
-    ),
-  };
+  const { reading, arriving, output } = flowThrough(context, exact);
   const states = (plan.mode === "batch" ? [] : (reading.states ?? [])).map((state) =>
     holding(state, reading.states ?? [], operators),
   );
   const isFeeder = remembers({ states });
-  const values = reading.values ?? context.input.columns;
+  if (inputs.length === 1 && !isFeeder && reading.firstPhase === undefined) {
+    output.branches ??= context.input.branches?.map(
+      (branch) => flowThrough(contextOf({ ...context, inputs: [branch] }), exact).output,
+    );
+  }
   const applied = reading.applied ?? [];
-  const output: Stream = {
-    columns: fields.map((field, index) => {
-      const { meaning, text, detail } =
-        (values === "opaque" ? undefined : values[index]) ?? term([exact, index], field.name);
-      const isAliased = text.length > longestExpression && !isPlannersName(field.name);
-      return { ...field, meaning, text: isAliased ? field.name : text, detail };
-    }),
-    rows: reading.rows ?? context.input.rows,
-    updating: reading.updating ?? streams.some((stream) => stream.updating),
-    filters: [...(isFeeder ? [] : arriving.filters), ...applied],
-    watermarks: [...new Map((reading.watermarks ?? arriving.watermarks).map((mark) => [mark.meaning, mark])).values()],
-    feeders: isFeeder ? [node.id] : arriving.feeders,
-    exact,
-    branches: reading.branches,
-    firstPhase: reading.firstPhase,
-  };
   const facets = states.map((state) => Object.values(state.facets).map((facet) => facet?.meaning));
   const work = [output.rows, ...output.columns, ...applied].map((part) => part.meaning);
-  const own = kind === "Sink" && table ? locationOf(table).meaning : isFeeder ? [facets, arriving.rows.meaning] : work;
+  const own = kind === "Sink" && table ? identityOf(table).meaning : isFeeder ? [facets, arriving.rows.meaning] : work;
   const subject = table?.path[2] ?? reading.subject;
   const fingerprint = digestOfValue([kind, reading.firstPhase ? [subject, output.rows.meaning] : own]);
   return {
@@ -137,8 +118,43 @@ function traceNode(plan: Plan, node: PlanNode, inputs: Traced[]): Traced {
   };
 }
 
+function flowThrough(context: Context, exact: string): { reading: Reading } & Pick<Traced, "arriving" | "output"> {
+  const { inputs, node, plan, fields } = context;
+  const reading = readNode(context) ?? unknownNode(context, exact);
+  const arriving = {
+    filters: reading.arriving ?? inputs.flatMap((stream, side) => stream.filters.map((filter) => onSide(filter, side))),
+    watermarks: inputs.flatMap((stream) => stream.watermarks),
+    feeders: reading.feeders ?? inputs.flatMap((stream) => stream.feeders),
+    rows: listed(
+      "reading",
+      inputs.map((stream) => stream.rows),
+    ),
+  };
+  const isFeeder = plan.mode !== "batch" && remembers({ states: reading.states ?? [] });
+  const values = reading.values ?? context.input.columns;
+  const output: Stream = {
+    columns: fields.map((field, index) => {
+      const value: Term = (values === "opaque" ? undefined : values[index]) ?? {
+        ...term([exact, index], field.name),
+        parts: inputs.flatMap((stream) => stream.columns),
+      };
+      const isAliased = value.text.length > longestExpression && !isPlannersName(field.name);
+      return { ...copyOf(value), time: undefined, ...field, text: isAliased ? field.name : value.text };
+    }),
+    rows: reading.rows ?? context.input.rows,
+    updating: reading.updating ?? inputs.some((stream) => stream.updating),
+    filters: [...(isFeeder ? [] : arriving.filters), ...(reading.applied ?? [])],
+    watermarks: [...new Map((reading.watermarks ?? arriving.watermarks).map((mark) => [mark.meaning, mark])).values()],
+    feeders: isFeeder ? [node.id] : arriving.feeders,
+    exact,
+    branches: reading.branches,
+    firstPhase: reading.firstPhase,
+  };
+  return { reading, arriving, output };
+}
+
 function onSide(filter: Filter, side: number): Filter {
-  return side === 0 ? filter : qualified(filter, side);
+  return side === 0 ? filter : { ...qualified(filter, side), side };
 }
 
 function holding(state: State, siblings: State[], operators: Operator[]): Holding {

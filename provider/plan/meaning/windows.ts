@@ -4,7 +4,7 @@ import { groupingOf, groupingSchema } from "./aggregates";
 import { timeZoneOf } from "./options";
 import { chosenRows, orderOf, orderSchema, partitionSchema, rangeOf, rangeSchema } from "./ranks";
 import { typeText } from "./row-type";
-import { at, parsed, pick, reader, storedAs, subjectOf, Unreadable } from "./stream";
+import { at, parsed, pick, reader, storedAs, storedRows, subjectOf, Unreadable } from "./stream";
 import type { Column, Context, Reading, Stream } from "./stream";
 import { composed, listed, phrase, qualified, type Term } from "./term";
 
@@ -55,7 +55,7 @@ export const windowFunction = reader(
   (spec, context) => {
     const { columns, rows } = context.input;
     const window = windowOf(spec.windowing, columns, context.plan);
-    const facets = { window, stored: storedAs("storing", columns) };
+    const facets = { window, stored: storedRows(columns) };
     const eventTime = spec.windowing.isRowtime;
     return {
       values: [...columns, ...["start", "end", "time"].map((bound) => boundOf(window, bound))],
@@ -76,8 +76,15 @@ function boundOf(window: Term, bound: string): Term {
 const aggregateSchema = groupingSchema.extend({ namedWindowProperties: propertiesSchema });
 type Aggregate = z.infer<typeof aggregateSchema>;
 
-function windowed(spec: Aggregate, input: Stream, window: Term, eventTime: boolean, { plan }: Context): Reading {
-  const { keys, calls, facets } = groupingOf(spec, input, plan);
+function windowed(
+  spec: Aggregate,
+  input: Stream,
+  window: Term,
+  eventTime: boolean,
+  { plan }: Context,
+  hops = false,
+): Reading {
+  const { keys, calls, facets } = groupingOf(spec, input, plan, hops);
   const bounds = spec.namedWindowProperties.map(({ property }) =>
     boundOf(window, property.kind.replace("Window", "").toLowerCase()),
   );
@@ -100,7 +107,14 @@ export const windowAggregate = reader("WindowAggregate", windowAggregateSchema, 
     ? parsed(groupingSchema.extend({ windowing: windowingSchema }), local.spec)
     : spec;
   const window = windowOf(windowing, input.columns, context.plan);
-  return windowed({ ...spec, grouping }, input, window, windowing.isRowtime, context);
+  return windowed(
+    { ...spec, grouping },
+    input,
+    window,
+    windowing.isRowtime,
+    context,
+    windowing.window.type === "HoppingWindow" && windowing.windowEnd === undefined,
+  );
 });
 
 const groupWindowSchema = aggregateSchema.extend({
@@ -133,7 +147,7 @@ function chosenInWindow(choice: Record<string, Term>, keys: Column[], windowing:
     ...choice,
     keys: storedAs("partitioned by", keys),
   };
-  const facets = { ...parts, stored: storedAs("storing", columns) };
+  const facets = { ...parts, stored: storedRows(columns) };
   const chosen = chosenRows([rows, ...Object.values(parts)]);
   const number = { ...qualified(chosen, "number"), text: "ROW_NUMBER()" };
   return {

@@ -23,44 +23,41 @@ const upserts = `${tables} INSERT INTO totals SELECT g, SUM(a) FROM prices GROUP
 const lookup = `${tables} INSERT INTO totals SELECT s.city, SUM(o.a) FROM orders o
   JOIN shops FOR SYSTEM_TIME AS OF o.pt s ON o.k = s.k GROUP BY s.city;`;
 
-const kept: [string, string, string, string, RegExp?][] = [
+type Case = [name: string, script: string, from: string, to: string, says?: RegExp];
+
+const kept: Case[] = [
   ["a startup mode", sum, "earliest-offset", "latest-offset", /latest-offset; a restore ignores that/],
   ["a consumer group", sum, "'format' = 'json'", "'format' = 'json', 'properties.group.id' = 'other'"],
   ["another list of the same brokers", sum, "one:9092,two:9092", "three:9092, two:9092"],
   ["a column put in front of a JSON record", sum, "orders (k", "orders (z INT, k"],
-  ["a filter", sum, "FROM orders", "FROM orders WHERE g <> 'test'", /was none, now g <> 'test'/],
+  ["a further topic", sum, "'orders'", "'orders;more'", /what is new is read from its beginning/],
   ["tuning in a JDBC URL", sum, "5432/shop", "5432/shop?connectTimeout=5"],
   ["a pushed watermark", windows, "'5' SECOND", "'9' SECOND", /the watermark was ts - 5 s, now ts - 9 s/],
-  ["a filter before a lookup", lookup, " GROUP BY", " WHERE o.a > 0 GROUP BY"],
-  ["a filter on what is looked up", lookup, " GROUP BY", " WHERE s.land <> 'x' GROUP BY", /now land <> 'x'/],
   ["a lookup cache", lookup, "'shops')", "'shops', 'lookup.cache' = 'PARTIAL', 'lookup.partial-cache.max-rows' = '9')"],
 ];
 
-const lost: [string, string, string, string, RegExp][] = [
+const asks: Case[] = [
+  ["a filter", sum, "FROM orders", "FROM orders WHERE g <> 'test'", /was none, now g <> 'test'/],
+  ["a filter before a lookup", lookup, " GROUP BY", " WHERE o.a > 0 GROUP BY"],
+  ["a filter on what is looked up", lookup, " GROUP BY", " WHERE s.land <> 'x' GROUP BY", /now land <> 'x'/],
+  ["a filter on upserts", upserts, "FROM prices", "FROM prices WHERE a > 0", /retractions would not match/],
+  ["another cluster", sum, "one:9092,two:9092", "far:9092", /now far:9092; going on is right only if/],
+  ["a further topic below a window", windows, "'orders'", "'orders;more'", /topic more would be read from the start/],
+  ["a database at a new address", sum, "db:5432", "standby:5432", /off: table totals: url was/],
+  ["a lookup table at a new address", lookup, "db:5432", "standby:5432", /off: table shops: url was/],
+  ["a sink's table", sum, "'totals')", "'sums')", /off: table totals: .*shop\/sums/],
+  ["a sink's schema", sum, "5432/shop", "5432/shop?currentSchema=other", /off: table totals/],
+];
+
+const lost: Case[] = [
   [
     "a topic",
     sum,
     "'orders'",
     "'orders_v2'",
-    /was topic orders, now topic orders_v2\n.*earliest-offset[^]*overwritten: the totals in totals/,
-  ],
-  ["a further topic", sum, "'orders'", "'orders;more'", /now topic more, topic orders/],
-  [
-    "another cluster",
-    sum,
-    "one:9092,two:9092",
-    "far:9092",
-    /was on one:9092,two:9092, now on far:9092[^]*which starts again/,
+    /topic was orders, now orders_v2\n.*earliest-offset[^]*off: table totals/,
   ],
   ["a format", sum, "'format' = 'json'", "'format' = 'debezium-json'", /kept: Source orders[^]*now over updating rows/],
-  [
-    "a sink's table",
-    sum,
-    "'totals')",
-    "'sums')",
-    /kept: GroupAggregate[^]*now table postgresql:\/\/db:5432\/shop\/sums/,
-  ],
-  ["a sink's schema", sum, "5432/shop", "5432/shop?currentSchema=other", /incompatible: Sink totals/],
   [
     "the time zone of daily windows",
     windows,
@@ -69,18 +66,11 @@ const lost: [string, string, string, string, RegExp][] = [
     /time zone Asia\/Tokyo/,
   ],
   [
-    "a filter on upserts",
-    upserts,
-    "FROM prices",
-    "FROM prices WHERE a > 0",
-    /kept: ChangelogNormalize[^]*retractions would not match/,
-  ],
-  [
     "CSV values swapped",
     upserts,
     "ENFORCED, g STRING, a INT",
     "ENFORCED, a INT, g STRING",
-    /incompatible: ChangelogNormalize/,
+    /incompatible: GroupAggregate by g/,
   ],
   ["a column looked up", lookup, "s.city", "s.land", /was grouped by city, now grouped by land/],
   ["a lookup key", lookup, "o.k = s.k", "o.g = s.k", /incompatible: GroupAggregate by city/],
@@ -97,11 +87,11 @@ describe("state verdicts with Kafka and JDBC", () => {
   });
   const plan = (script: string, variables = {}) => planned(script, "1.20.3", { dependencies, variables });
 
-  for (const [verdict, cases] of Object.entries({ kept, lost })) {
+  for (const [verdict, cases] of Object.entries({ kept, asks, lost })) {
     for (const [name, script, from, to, says] of cases) {
       it(`${name}: ${verdict}`, async () => {
-        const { lost, text } = upgrade(await plan(script), await plan(swap(script, from, to)));
-        assert.equal(lost, verdict === "lost", text);
+        const { outcome, text } = upgrade(await plan(script), await plan(swap(script, from, to)));
+        assert.equal(outcome, verdict, text);
         assert.doesNotMatch(text, /unknown kind/);
         if (says) assert.match(text, says);
       });
@@ -112,8 +102,15 @@ describe("state verdicts with Kafka and JDBC", () => {
     const variable = swap(sum, "'orders'", "'${topic}'");
     const hinted = swap(sum, "FROM orders", "FROM orders /*+ OPTIONS('topic' = 'b') */");
     const before = await plan(variable, { topic: "a" });
-    assert.match(upgrade(before, await plan(variable, { topic: "b" })).text, /was topic a, now topic b/);
-    assert.match(upgrade(before, await plan(hinted)).text, /was topic a, now topic b/);
+    assert.match(upgrade(before, await plan(variable, { topic: "b" })).text, /topic was a, now b/);
+    assert.match(upgrade(before, await plan(hinted)).text, /topic was a, now b/);
+  });
+
+  it("asks when a secret that holds an address has another value", async () => {
+    const script = swap(sum, "jdbc:postgresql://db:5432/shop", "jdbc:postgresql://${secret:server}/shop");
+    const hidden = await planned(script, "1.20.3", { dependencies, secrets: { server: "db:5432" } });
+    assert.equal(upgrade(hidden, hidden, { rotatedSecrets: ["password"] }).outcome, "kept");
+    assert.deepEqual(upgrade(hidden, hidden, { rotatedSecrets: ["server"] }).choices, ["keep", "replay"]);
   });
 
   it("names what a job reads and writes, whatever the connector", async () => {

@@ -4,6 +4,7 @@ import { sortedJson } from "../../../provider/digest";
 import { compareState } from "../../../provider/verdicts/compare";
 import { identitySchema, uidsOf } from "../../../provider/plan/identity";
 import type { Plan } from "../../../provider/plan/model";
+import { GOES_ON } from "../../../provider/verdicts/verdicts";
 import { edits } from "../../support/edits";
 import { expectedOn } from "../../support/edits/edit";
 import { firstDeploy, planned, upgrade } from "../../support/edits/plans";
@@ -27,8 +28,10 @@ describe("state verdicts", () => {
         const expected = expectedOn(version, edit);
         it(`${edit.name}: ${expected}`, async () => {
           const [before, after] = [await planOf(edit.before, version), await planOf(edit.after, version)];
-          const { lost, text, verdicts, identity, mayDrop } = upgrade(before, after);
-          assert.equal(lost ? "lost" : "kept", expected, text);
+          const { outcome, codes, text, verdicts, identity, mayDrop } = upgrade(before, after);
+          assert.equal(outcome, expected, text);
+          for (const code of expected === edit.expect ? (edit.codes ?? []) : [])
+            assert.ok(codes.includes(code), `${code}\n${text}`);
           if (edit.says && expected === edit.expect) assert.match(text, edit.says);
           assert.doesNotMatch(text, /unknown kind|undefined/);
 
@@ -41,30 +44,31 @@ describe("state verdicts", () => {
             old.filter((uid) => !Object.values(uids).includes(uid)),
           );
           for (const { verdict, operatorId } of verdicts.filter(({ verdict }) => verdict !== "dropped")) {
-            assert.equal(old.includes(uids[operatorId!]!), verdict === "kept", `${operatorId} is ${verdict}`);
+            assert.equal(old.includes(uids[operatorId!]!), GOES_ON[verdict], `${operatorId} is ${verdict}`);
           }
           // A store may hand a plan back with its keys in another order.
           const again = upgrade(JSON.parse(sortedJson(after)), after);
-          assert.deepEqual([again.mayDrop, again.verdicts.flatMap(({ notes }) => notes)], [[], []], again.text);
+          assert.deepEqual([again.mayDrop, again.codes], [[], []], again.text);
         });
       }
     });
   }
 
   describe("from Flink 1.20 to 2", () => {
-    for (const edit of edits.filter(({ expect }) => expect === "kept")) {
+    for (const edit of edits.filter(({ expect }) => expect === "kept" || expect === "asks")) {
       it(edit.name, async () => {
-        const { lost, text } = upgrade(await planOf(edit.before, "1.20.3"), await planOf(edit.after, "2.3.0"));
-        assert.equal(lost, edit.lostFromFlink1 === true, text);
+        const { outcome, text } = upgrade(await planOf(edit.before, "1.20.3"), await planOf(edit.after, "2.3.0"));
+        assert.equal(outcome, edit.lostFromFlink1 ? "lost" : edit.expect, text);
         assert.match(text, /moves from Flink 1.20.3 to 2.3.0/);
       });
     }
 
     it("keeps nothing on the way back", async () => {
       const { verdicts } = upgrade(await planOf(scripts[0]!, "2.3.0"), await planOf(scripts[0]!, "1.20.3"));
+      const older = { code: "flink-version", obstacle: "older", was: "2.3.0", now: "1.20.3" };
       assert.deepEqual(
-        new Set(verdicts.map(({ reason }) => reason)),
-        new Set(["state cannot go back from Flink 2.3.0 to 1.20.3"]),
+        verdicts.map(({ verdict, causes }) => [verdict, causes[0]]),
+        verdicts.map(() => ["incompatible", older]),
       );
     });
   });

@@ -116,8 +116,8 @@ describe("the outline of a plan", () => {
         "~ GroupAggregate by k",
         `    does: ${around("SUM(b)")} => ${around("MAX(b)")}`,
       ]);
-      const { verdicts } = upgrade(await planned(wide("SUM(b)")), await planned(wide("MAX(b)")));
-      assert.equal(verdicts[1]!.reason, `was ${around("SUM(b)")}, now ${around("MAX(b)")}`);
+      const { text } = upgrade(await planned(wide("SUM(b)")), await planned(wide("MAX(b)")));
+      assert.match(text, /^incompatible: GroupAggregate by k \(aggregates\): \+ MAX\(b\); - SUM\(b\)$/m);
     });
   });
 

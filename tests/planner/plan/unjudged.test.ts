@@ -43,17 +43,23 @@ describe("state verdicts with user functions", () => {
 
   it("keeps state if the changed code only filters, or runs after it", async () => {
     const filtering = await withNewCode(query("SUM(a)", "WHERE scale(a) > 1"));
-    assert.equal(filtering.lost, false);
-    assert.match(filtering.text, /another filter: was Scale@/);
-    assert.equal((await withNewCode(query("scale(SUM(a))"))).lost, false);
+    assert.equal(filtering.outcome, "asks");
+    assert.match(filtering.text, /its filter was Scale@/);
+    assert.equal((await withNewCode(query("scale(SUM(a))"))).state, "kept");
+  });
+
+  it("counts the job's parameters, which a function can read", async () => {
+    const given = (rate: number) =>
+      plan(set({ "pipeline.global-job-parameters": `rate:${rate}` }, query("SUM(scale(a))")));
+    assert.match(upgrade(await given(1), await given(2)).text, /incompatible: .*rate:1.*rate:2/);
   });
 
   it("keeps state if a function gets another name, or Flink 2", async () => {
     const script = query("total(a)");
     const renamed = swap(swap(script, "total", "adding"), "CREATE FUNCTION", "CREATE TEMPORARY SYSTEM FUNCTION");
-    assert.equal(upgrade(await plan(script), await plan(renamed)).lost, false);
-    const { lost, text } = upgrade(await plan(script), await plan(script, first, "2.3.0"));
-    assert.equal(lost, false, text);
+    assert.equal(upgrade(await plan(script), await plan(renamed)).needsApproval, false);
+    const { needsApproval, text } = upgrade(await plan(script), await plan(script, first, "2.3.0"));
+    assert.equal(needsApproval, false, text);
   });
 
   it("does not carry a RAW accumulator over to Flink 2", async () => {
@@ -66,7 +72,7 @@ describe("state verdicts with user functions", () => {
     const before = await asking("k, ask(a)");
     assert.match(upgrade(before, await asking("g, ask(a)")).text, /incompatible: AsyncCalc \(rows in flight\)/);
     assert.match(upgrade(before, await asking("k, a")).text, /dropped: AsyncCalc/);
-    assert.equal(upgrade(await asking("k, a"), before).lost, false);
+    assert.equal(upgrade(await asking("k, a"), before).needsApproval, false);
   });
 });
 
@@ -85,7 +91,7 @@ describe("state verdicts on what a later Flink may plan", () => {
   for (const [name, alter] of Object.entries(alterations)) {
     it(`keeps ${name} only while nothing upstream changes`, async () => {
       const before = await altered(sum, alter);
-      const lostBy = async (script: string) => upgrade(before, await altered(script, alter)).lost;
+      const lostBy = async (script: string) => upgrade(before, await altered(script, alter)).state === "lost";
       assert.equal(await lostBy(sum), false);
       assert.equal(await lostBy(set({ "parallelism.default": 2 }, sum)), false);
       assert.equal(await lostBy(swap(sum, "GROUP BY", "WHERE a > 0 GROUP BY")), true);
@@ -95,7 +101,7 @@ describe("state verdicts on what a later Flink may plan", () => {
 
   it("does not overlook a field that it has never seen", async () => {
     const withField = (value: string) => altered(sum, (node) => ({ ...node, spec: { ...node.spec, layout: value } }));
-    assert.equal(upgrade(await withField("a"), await withField("a")).lost, false);
+    assert.equal(upgrade(await withField("a"), await withField("a")).needsApproval, false);
     assert.match(upgrade(await withField("a"), await withField("b")).text, /was {"layout":"a"}, now {"layout":"b"}/);
   });
 

@@ -1,11 +1,18 @@
+import type { Code } from "../../../provider/verdicts/causes";
+
+/** `kept` asks nothing, and `asks` keeps all state but needs approval. */
+type Expected = "kept" | "asks" | "migrated" | "lost";
+
 export interface Edit {
   name: string;
   before: string;
   after: string;
-  expect: "kept" | "lost";
-  expectOnFlink2?: "kept" | "lost";
+  expect: Expected;
+  expectOnFlink2?: Expected;
   /** Kept within a version, but its operator stores something else on Flink 2. */
   lostFromFlink1?: boolean;
+  /** The verdicts rest on these, among others. */
+  codes?: Code[];
   /** What the verdicts have to say. */
   says?: RegExp;
   /** Restored under the old uids, it gives wrong rows without an error. */
@@ -16,26 +23,25 @@ export interface Edit {
   planOnly?: boolean;
 }
 
-type Extras = Omit<Edit, "name" | "before" | "after" | "expect">;
+type Extras = Omit<Edit, "name" | "before" | "after" | "expect" | "codes">;
 
-export const kept = (name: string, before: string, after: string, extras: Extras = {}): Edit => ({
-  name,
-  before,
-  after,
-  expect: "kept",
-  ...extras,
-});
+const expecting =
+  (expect: Expected) =>
+  (name: string, before: string, after: string, codes: Code[], extras: Extras = {}): Edit => ({
+    name,
+    before,
+    after,
+    expect,
+    codes,
+    ...extras,
+  });
 
-export const lost = (name: string, before: string, after: string, says: RegExp, extras: Extras = {}): Edit => ({
-  name,
-  before,
-  after,
-  expect: "lost",
-  says,
-  ...extras,
-});
+export const [asks, migrated, lost] = [expecting("asks"), expecting("migrated"), expecting("lost")];
 
-export function expectedOn(version: string, edit: Edit): Edit["expect"] {
+export const kept = (name: string, before: string, after: string, extras: Extras = {}): Edit =>
+  expecting("kept")(name, before, after, [], extras);
+
+export function expectedOn(version: string, edit: Edit): Expected {
   // Flink 2.2 can turn a TTL on and off. Flink 2.1 brought the second operator for keeping the earliest row.
   const since = edit.expectOnFlink2 === "kept" ? "2.2" : "2.1";
   return (version.localeCompare(since, "en", { numeric: true }) >= 0 && edit.expectOnFlink2) || edit.expect;

@@ -19,6 +19,21 @@ export function firstDeploy(plan: Plan) {
 
 /** The second deploy of a job, with its verdicts as people read them. */
 export function upgrade(before: Plan, after: Plan, options: Partial<CompareOptions> = {}) {
-  const comparison = compareState(firstDeploy(before), after, { generation: 2, ...options });
-  return { ...comparison, lost: comparison.needsApproval, text: formatVerdicts(comparison).join("\n") };
+  return lastOf([before, after], options);
+}
+
+/** The last of a series of deploys. Those before it are approved in the way that loses least. */
+export function lastOf(plans: Plan[], options: Partial<CompareOptions> = {}) {
+  let deployed = firstDeploy(plans[0]!);
+  for (const [index, plan] of plans.slice(1, -1).entries()) {
+    deployed = { plan, identity: compareState(deployed, plan, { generation: index + 2 }).identity };
+  }
+  const comparison = compareState(deployed, plans.at(-1)!, { generation: plans.length, ...options });
+  const { state, needsApproval, verdicts, tables } = comparison;
+  return {
+    ...comparison,
+    outcome: state === "kept" && needsApproval ? "asks" : state,
+    codes: [...new Set([...verdicts, ...tables].flatMap(({ causes }) => causes.map(({ code }) => code)))],
+    text: formatVerdicts(comparison).join("\n"),
+  };
 }

@@ -1,4 +1,4 @@
-import { job, kept, lost, miniBatch, rocksDb, set, swap, ttl, twoTasks, type Edit } from "./edit";
+import { asks, job, kept, lost, migrated, miniBatch, rocksDb, set, swap, ttl, twoTasks, type Edit } from "./edit";
 
 const numbered = (order: string, count: number, from = "src") =>
   job(
@@ -23,15 +23,27 @@ const rising = job(`SLL: SELECT * FROM src MATCH_RECOGNIZE (PARTITION BY k ORDER
   AFTER MATCH SKIP PAST LAST ROW PATTERN (X Y) DEFINE Y AS Y.a > X.a)`);
 
 export const rankEdits: Edit[] = [
-  kept("a filter below Top-N", top, filtered(top)),
+  asks("a filter below Top-N", top, filtered(top), ["filter-before-state"]),
   kept("more tasks for Top-N", top, set(twoTasks, top)),
-  lost("a TTL for Top-N", top, set(ttl, top), /TTL was none/, { expectOnFlink2: "kept" }),
-  lost("another Top-N order", top, numbered("b DESC", 2), /was ordered by a DESC, now ordered by b DESC/),
-  lost("another Top-N column", top, swap(top, "SELECT k, a FROM", "SELECT g, a FROM"), /now storing \(k, g, a\)/),
+  migrated("a TTL for Top-N", top, set(ttl, top), ["ttl-switched"], { says: /TTL was none/, expectOnFlink2: "kept" }),
+  lost("another Top-N order", top, numbered("b DESC", 2), ["meaning-changed"], {
+    says: /was ordered by a DESC, now ordered by b DESC/,
+  }),
+  lost("another Top-N column", top, swap(top, "SELECT k, a FROM", "SELECT g, a FROM"), ["not-migratable"]),
   kept("mini-batch below Top-N of sums", totals("SUM(a)"), set(miniBatch, totals("SUM(a)"))),
-  lost("Top-N of sums to Top-N of counts", totals("SUM(a)"), totals("COUNT(*)"), /strategy Retract, now .*UpdateFast/),
-  kept("a filter below a sorted LIMIT", limited, swap(limited, "FROM plain", "FROM plain WHERE a <> 999")),
-  lost("a higher LIMIT", limited, swap(limited, "LIMIT 3", "LIMIT 9"), /was top 3, now top 9/),
+  lost(
+    "Top-N of sums to Top-N of counts",
+    totals("SUM(a)"),
+    totals("COUNT(*)"),
+    ["meaning-changed", "not-migratable", "input-restarts"],
+    { says: /strategy Retract, now .*UpdateFast/ },
+  ),
+  asks("a filter below a sorted LIMIT", limited, swap(limited, "FROM plain", "FROM plain WHERE a <> 999"), [
+    "filter-before-state",
+  ]),
+  lost("a higher LIMIT", limited, swap(limited, "LIMIT 3", "LIMIT 9"), ["meaning-changed"], {
+    says: /was top 3, now top 9/,
+  }),
   kept("another column of the first row seen", firstSeen, swap(firstSeen, "SELECT k, a", "SELECT k, b")),
   kept(
     "another column of the first rows seen",
@@ -43,62 +55,56 @@ export const rankEdits: Edit[] = [
     "another deduplication key",
     firstSeen,
     swap(firstSeen, "PARTITION BY k", "PARTITION BY g"),
-    /now partitioned by g/,
+    ["meaning-changed"],
+    { says: /now partitioned by g/ },
   ),
   kept("mini-batch for the last row seen", lastSeen, set(miniBatch, lastSeen)),
-  lost(
-    "another column of the last row seen",
-    lastSeen,
-    swap(lastSeen, "SELECT k, a", "SELECT k, b"),
-    /now storing \(k, b/,
-  ),
+  lost("another column of the last row seen", lastSeen, swap(lastSeen, "SELECT k, a", "SELECT k, b"), [
+    "not-migratable",
+  ]),
   kept("mini-batch for the latest row", latest, set(miniBatch, latest)),
   kept("mini-batch for the earliest row", earliest, set(miniBatch, earliest), { expectOnFlink2: "lost" }),
-  kept("a filter below the earliest row", earliest, filtered(earliest), { lostFromFlink1: true }),
-  lost("the latest row for the earliest", earliest, latest, /was keeping the first row by ts, now keeping the last/),
-  lost("event time for arrival", lastSeen, latest, /by arrival, now keeping the last row by ts/),
+  asks("a filter below the earliest row", earliest, filtered(earliest), ["filter-before-state"], {
+    lostFromFlink1: true,
+  }),
+  lost("the latest row for the earliest", earliest, latest, ["meaning-changed"], {
+    says: /was keeping the first row by ts, now keeping the last/,
+  }),
+  lost("event time for arrival", lastSeen, latest, ["meaning-changed"], {
+    says: /by arrival, now keeping the last row by ts/,
+  }),
   kept("a filter below a sort by time", sorted, filtered(sorted)),
-  lost("another column in a sort by time", sorted, swap(sorted, "k, a FROM", "k, b FROM"), /now storing \(k, b, ts\)/),
+  lost("another column in a sort by time", sorted, swap(sorted, "k, a FROM", "k, b FROM"), ["not-migratable"]),
   kept("mini-batch for a normalised changelog", normalized, set(miniBatch, normalized)),
-  lost(
-    "another column of a normalised changelog",
-    normalized,
-    swap(normalized, "SUM(a)", "SUM(b)"),
-    /incompatible: ChangelogNormalize by k/,
-  ),
+  lost("another column of a normalised changelog", normalized, swap(normalized, "SUM(a)", "SUM(b)"), [
+    "meaning-changed",
+  ]),
   lost(
     "normalisation turned off",
     normalized,
     swap(normalized, "duplicate' = 'true'", "duplicate' = 'false'"),
-    /now by Source cdc[^]*dropped: ChangelogNormalize/,
+    ["input-changed", "removed"],
+    { says: /now by Source cdc[^]*dropped: ChangelogNormalize/ },
   ),
   kept("RocksDB for an upsert materialiser", materialized, set(rocksDb, materialized)),
-  lost(
-    "another column in an upsert materialiser",
-    materialized,
-    swap(materialized, "k, a FROM", "k, b FROM"),
-    /upsert-materialize.*now storing \(k, CAST\(b/,
-  ),
-  lost(
-    "an upsert materialiser turned on",
-    swap(materialized, "'FORCE'", "'NONE'"),
-    materialized,
-    /new: Sink o1: upsert-materialize[^]*o1 would get partial results/,
-  ),
-  lost(
-    "an upsert materialiser turned off",
-    materialized,
-    swap(materialized, "'FORCE'", "'NONE'"),
-    /dropped: Sink o1: upsert-materialize/,
-  ),
+  kept("another column in an upsert materialiser", materialized, swap(materialized, "k, a FROM", "k, b FROM")),
+  asks("an upsert materialiser turned on", swap(materialized, "'FORCE'", "'NONE'"), materialized, [
+    "unseen-retractions",
+  ]),
+  lost("an upsert materialiser turned off", materialized, swap(materialized, "'FORCE'", "'NONE'"), ["removed"], {
+    says: /dropped: Sink o1: upsert-materialize/,
+  }),
   kept("another measure of a match", rising, swap(rising, "Y.a AS high", "Y.b AS high"), { planOnly: true }),
   kept("RocksDB for a match", rising, set(rocksDb, rising)),
-  lost("another pattern", rising, swap(rising, "(X Y)", "(X Y{2})"), /was PATTERN/),
-  lost("another definition", rising, swap(rising, "Y.a > X.a", "Y.a < X.a"), /now DEFINE Y AS .* < /),
+  lost("another pattern", rising, swap(rising, "(X Y)", "(X Y{2})"), ["meaning-changed"], { says: /was PATTERN/ }),
+  lost("another definition", rising, swap(rising, "Y.a > X.a", "Y.a < X.a"), ["meaning-changed"], {
+    says: /now DEFINE Y AS .* < /,
+  }),
   lost(
     "a time limit for a match",
     rising,
     swap(rising, "(X Y)", "(X Y) WITHIN INTERVAL '5' SECOND"),
-    /was WITHIN any time, now WITHIN 5 s/,
+    ["meaning-changed"],
+    { says: /was WITHIN any time, now WITHIN 5 s/ },
   ),
 ];

@@ -11,7 +11,7 @@ const review: Review = {
   version: 1,
   action: "upgrade",
   release: "abc",
-  verdicts: [{ verdict: "kept", operator: "Agg", holds: "aggregates", reason: "", notes: [], needsApproval: false }],
+  verdicts: [{ verdict: "kept", operator: "Agg", holds: "aggregates", causes: [], needsApproval: false }],
   tables: [],
   totals: { before: "1 slot", after: "2 slots" },
   findings: [{ severity: "warning", code: "unbounded-state", message: "It grows.", file: "a.sql", line: 2 }],
