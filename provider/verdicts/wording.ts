@@ -1,4 +1,5 @@
 // Every sentence about state and tables. Nothing is decided here.
+import type { Identity } from "../plan/identity";
 import { contrast, excerpt } from "../plan/long-text";
 import { weighing, WEIGHTS, type Cause, type Change, type Code, type Facts, type Hindrance } from "./causes";
 import type { Choice, Offer } from "./choices";
@@ -177,6 +178,15 @@ export function formatVerdicts({ verdicts, tables }: Verdicts): string[] {
     ...verdicts.flatMap((verdict) => entry(`${verdict.operator} (${verdict.holds})`, verdict)),
     ...tables.filter(({ causes }) => causes.length > 0).flatMap((table) => entry(`table ${table.table}`, table)),
   ];
+}
+
+/** What in a job's state started at one of its deploys, and so lacks all that came before. */
+export function formatHistory({ operators }: Identity, generation: number): string[] {
+  return Object.values(operators).flatMap(({ label, history: { since, added = [] } = {} }) => {
+    const parts = added.filter((entry) => entry.generation === generation).map(({ text }) => text);
+    if (since === generation) return [`${label} counts from this deploy`];
+    return parts.length > 0 ? [`${label}: ${list(parts)} ${verb(parts, "counts", "count")} from this deploy`] : [];
+  });
 }
 
 /** Why a deploy asks, in one sentence. */
