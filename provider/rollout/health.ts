@@ -117,10 +117,11 @@ class Watch {
     return this.prove(seen, (this.stretch ??= { since: this.clock.now() }));
   }
 
-  atDeadline(reason: string): Health {
+  async atDeadline(reason: string): Promise<Health> {
     // A long batch job is not a broken one.
-    if (this.run.mode === "batch" && this.last?.status === "running") return { kind: "running", rows: "none" };
-    return this.failed(this.last?.failure ?? reason);
+    if (this.run.mode !== "batch" || this.last?.status !== "running") return this.failed(this.last?.failure ?? reason);
+    await this.readProgress();
+    return { kind: "running", rows: rowsOf(this.progress) };
   }
 
   private note(seen: Seen): void {
@@ -157,8 +158,11 @@ class Watch {
     if (!this.hasCheckpointed(seen, stretch.provesAfter)) {
       await this.requestCheckpoint(stretch, now);
     } else if (now - (stretch.provedAt ??= now) >= COMMIT_MS) {
-      if (rowsOf(this.progress) !== "all") await this.readProgress();
-      return { kind: "running", rows: rowsOf(this.progress) };
+      const rows = rowsOf(this.progress);
+      if (rows !== "all") await this.readProgress();
+      if (rowsOf(this.progress) === rows) return { kind: "running", rows };
+      // The first rows have come after all, and the checkpoint may have missed them.
+      this.stretch = { since: stretch.since };
     }
     return waiting("waiting for a checkpoint");
   }

@@ -1,7 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { digestOfBytes } from "../digest";
-import { checkpointsSchema, exceptionsSchema, failuresOf, latestSnapshot, restorable } from "./job-history";
+import {
+  checkpointsSchema,
+  exceptionsSchema,
+  failuresOf,
+  failureTimes,
+  latestSnapshot,
+  restorable,
+} from "./job-history";
 import type { Checkpoints } from "./job-history";
 import { readProgress } from "./job-metrics";
 import { holdsWithin, poll } from "./poll";
@@ -41,7 +48,9 @@ export class FlinkRest {
     const [checkpoints, failures] = await Promise.all([this.checkpoints(jobId), this.failures(jobId)]);
     // A periodic checkpoint can complete before a requested one, and the caller may then ask no more.
     await holdsWithin(checkpoints?.counts.completed ? TRIGGER_WAIT_MS : 0, () => this.readTriggers(jobId), POLL_MS);
+    const { name, webUrl = `${name}/` } = this.client.endpoint;
     const [failure] = failures;
+    const times = failureTimes(failures);
     const { completed, savepoint, restored } = checkpoints?.latest ?? {};
     const snapshotAt = Math.max(completed?.latest_ack_timestamp ?? 0, savepoint?.latest_ack_timestamp ?? 0);
     return {
@@ -53,11 +62,11 @@ export class FlinkRest {
       failedSinceSnapshot: (failure?.time ?? 0) > snapshotAt,
       history: {
         now: job.now,
-        restarts: await this.restarts(jobId, failures.length - (job.state === "FAILED" ? 1 : 0)),
-        failureTimes: failures.flatMap(({ time }) => time ?? []),
+        restarts: await this.restarts(jobId, times.length - (job.state === "FAILED" ? 1 : 0)),
+        failureTimes: times,
         checkpoints: checkpoints && { failed: checkpoints.counts.failed, lastStartedAt: completed?.trigger_timestamp },
       },
-      webUrl: `${this.client.endpoint.name}/#/job/${job.state in ENDED ? "completed" : "running"}/${jobId}/overview`,
+      webUrl: `${webUrl}#/job/${job.state in ENDED ? "completed" : "running"}/${jobId}/overview`,
     };
   }
 

@@ -3,6 +3,9 @@ import { z } from "zod";
 import { rootCause } from "./rest-client";
 import type { Failure, Snapshot } from "./target";
 
+// One lost TaskManager fails each region of a job apart. No restart is this quick.
+const SAME_FAILURE_MS = 300;
+
 const snapshotSchema = z.object({ id: z.number(), external_path: z.string().nullish() });
 const completedSchema = snapshotSchema.extend({
   checkpoint_type: z.string(),
@@ -34,6 +37,12 @@ export function failuresOf(exceptions: z.infer<typeof exceptionsSchema> | undefi
       ...(taskName && { task: taskName }),
     }))
     .sort((a, b) => b.time - a.time);
+}
+
+export function failureTimes(failures: Failure[]): number[] {
+  const times: number[] = [];
+  for (const { time = 0 } of failures) if ((times.at(-1) ?? Infinity) - time > SAME_FAILURE_MS) times.push(time);
+  return times;
 }
 
 /** The newest state of the job's own that it is safe to go on from. */

@@ -8,6 +8,8 @@ export interface Endpoint {
   url: string;
   /** What errors call it. */
   name: string;
+  /** The web UI's first page, where that is not under `name`. */
+  webUrl?: string;
   headers?: Record<string, string>;
   agent?: https.Agent;
   /** The agent knows the way, so the environment's proxy does not apply. */

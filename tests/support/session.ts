@@ -22,8 +22,9 @@ export function sharedSession(): Promise<Standalone> {
   }));
 }
 
+/** `url` is a cluster's address or a job's `webUrl`. A local cluster answers only below the path that they have. */
 export async function rest(url: string, path: string, init?: RequestInit): Promise<any> {
-  const response = await fetch(new URL(path, url), init);
+  const response = await fetch(url.replace(/\/?(#.*)?$/, "") + path, init);
   assert(response.ok, `${path}: ${response.status} ${response.ok || (await response.text())}`);
   return response.json();
 }

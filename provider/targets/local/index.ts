@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { digestOfValue } from "../../digest";
@@ -5,12 +6,18 @@ import { UserError } from "../../errors";
 import { withFolderLock } from "../../files";
 import { dataFolder } from "../../folders";
 import { chooseFlink } from "../../jvm/flink";
+import { tell } from "../../progress";
 import type { TargetContext } from "../open";
 import { Unreachable } from "../rest-client";
 import { SessionTarget } from "../session";
 import type { ClusterFacts, Failure, Launch, Observation, Progress, Run, SavepointOptions, Target } from "../target";
 import { LocalCluster, type Address } from "./cluster";
+import { protectDataFolder } from "./data-folder";
 import type { LocalSettings } from "./settings";
+
+const STILL_OPEN =
+  "The local cluster was started by version 0.1, so every user of this machine can use it. To replace it, suspend " +
+  "all of the stack's jobs for one deploy.";
 
 export function isLocal(location: string): boolean {
   return location.startsWith("local ");
@@ -23,12 +30,14 @@ const jobsInRollout = new Map<string, Set<string>>();
 export class LocalTarget implements Target {
   readonly location: string;
   readonly cluster: LocalCluster;
-  private session?: { pid: number; target: SessionTarget };
+  private session?: { url: string; target: SessionTarget };
   private readonly inUse: Set<string>;
   private readonly flinkVersion: string;
   private readonly dataFolder: string;
   /** A run is on record here, so the cluster has been started at some time. */
   private readonly isRecorded: boolean;
+  /** Outlasts the cluster's folder, which people delete to stop the cluster or to free space. */
+  private readonly traceFile: string;
 
   constructor(
     private readonly settings: LocalSettings,
@@ -40,6 +49,7 @@ export class LocalTarget implements Target {
     this.dataFolder = recorded ?? dataFolder();
     this.flinkVersion = flinkVersion;
     this.cluster = new LocalCluster(path.join(this.dataFolder, "clusters", `${flinkVersion}-${id}`));
+    this.traceFile = path.join(this.dataFolder, "started", `${flinkVersion}-${id}`);
     this.inUse = jobsInRollout.get(this.cluster.folder) ?? new Set();
     jobsInRollout.set(this.cluster.folder, this.inUse);
   }
@@ -77,6 +87,7 @@ export class LocalTarget implements Target {
   async prepare(launch: Launch, options: { replacing?: Run; restoreFrom?: string }): Promise<void> {
     try {
       await (await this.started(launch)).prepare(launch, options);
+      if ((await this.cluster.address())?.webUrl === undefined) tell(STILL_OPEN);
     } catch (error) {
       await this.stopIfIdle(launch);
       throw error;
@@ -123,7 +134,9 @@ export class LocalTarget implements Target {
 
   private async started({ jobKey }: Run): Promise<SessionTarget> {
     this.inUse.add(jobKey);
-    await this.requireFolder();
+    this.requireTrace();
+    await protectDataFolder(this.dataFolder);
+    await fs.writeFile(this.traceFile, "", { mode: 0o600 });
     return withFolderLock(this.cluster.folder, async () => {
       const address = await this.cluster.address();
       return this.sessionAt(address ?? (await this.cluster.start(chooseFlink(this.flinkVersion), this.settings)));
@@ -138,25 +151,25 @@ export class LocalTarget implements Target {
   }
 
   private async running(): Promise<SessionTarget | undefined> {
-    await this.requireFolder();
+    this.requireTrace();
     const address = await this.cluster.address();
     return address && this.sessionAt(address);
   }
 
-  /** Only a cluster's own folder can show that it has stopped. */
-  private async requireFolder(): Promise<void> {
-    if (!this.isRecorded) return;
-    await fs.access(this.cluster.folder).catch(() => {
-      throw new UserError(
-        `The job was deployed to ${this.location}, but ${this.cluster.folder} is missing or another user's, so the ` +
-          "job may still run. Use the machine, the user and the FLINKSQL_DATA_DIR that deployed it. If that folder " +
-          "was deleted, which stops its cluster, create it again, empty.",
-      );
-    });
+  /** Only where a cluster has been does the lack of an address show that it has stopped. */
+  private requireTrace(): void {
+    if (!this.isRecorded || existsSync(this.cluster.folder) || existsSync(this.traceFile)) return;
+    throw new UserError(
+      `The job was deployed to ${this.location}, but ${this.cluster.folder} is missing or another user's, so the ` +
+        "job may still run. Use the machine, the user and the FLINKSQL_DATA_DIR that deployed it. If that folder " +
+        "was deleted, which stops its cluster, create it again, empty.",
+    );
   }
 
-  private sessionAt({ pid, url }: Address): SessionTarget {
-    if (this.session?.pid !== pid) this.session = { pid, target: new SessionTarget({ url, name: url }) };
+  private sessionAt({ url, webUrl }: Address): SessionTarget {
+    if (this.session?.url !== url) {
+      this.session = { url, target: new SessionTarget({ url, name: new URL(url).origin, webUrl }) };
+    }
     return this.session.target;
   }
 }

@@ -8,7 +8,7 @@ import { claimMode } from "../state-backend";
 import type { ClusterFacts, Failure, Launch, Observation, Progress, Run, SavepointOptions, Target } from "../target";
 import { shortfall, taskManagerSchema } from "./capacity";
 import type { SessionSettings } from "./settings";
-import { MANIFEST_URI, removeUploads, upload, uploadBootstrap } from "./uploads";
+import { bareJarOf, jarOf, MANIFEST_URI, Uploads, type Jar } from "./uploads";
 
 export function sessionEndpoint({ url, headers, certificateAuthority }: SessionSettings): Endpoint {
   const { origin, pathname } = new URL(url);
@@ -20,6 +20,7 @@ export class SessionTarget implements Target {
   readonly location: string;
   private readonly client: RestClient;
   private readonly rest: FlinkRest;
+  private readonly uploads: Uploads;
   private readonly facts = new Once<ClusterFacts>();
   private readonly lastStarted = new Map<string, Launch>();
 
@@ -30,6 +31,7 @@ export class SessionTarget implements Target {
     this.location = endpoint.name;
     this.client = new RestClient(endpoint);
     this.rest = new FlinkRest(this.client);
+    this.uploads = new Uploads(this.client);
   }
 
   describe(): Promise<ClusterFacts> {
@@ -75,7 +77,7 @@ export class SessionTarget implements Target {
     await this.checkCapacity(launch, staying);
     // Not /plan: that swaps the JobManager's standard output while it runs, and concurrent calls never swap it back.
     const trial = await this.runRequest({ ...launch, arguments: [...launch.arguments, "--dry-run"] }, restoreFrom);
-    await this.run(() => upload(this.client, launch), trial).catch((error) => {
+    await this.uploads.run(jarOf(launch), trial).catch((error) => {
       if (!(error instanceof RestError && error.trace.includes("No jobs included in application"))) throw error;
     });
   }
@@ -86,7 +88,7 @@ export class SessionTarget implements Target {
     this.refuseCopies(launch, live);
     this.lastStarted.set(markOf(launch.jobKey, launch.slot), launch);
     const request = await this.runRequest(launch, restoreFrom);
-    await this.submit(() => upload(this.client, launch), { ...request, jobId: launch.jobId });
+    await this.submit(jarOf(launch), { ...request, jobId: launch.jobId });
   }
 
   requestCheckpoint({ jobId }: Run): Promise<void> {
@@ -116,7 +118,7 @@ export class SessionTarget implements Target {
       savepointPath: "file:///flinksql/this-id-is-retired-on-purpose",
       flinkConfiguration: { "pipeline.name": `${jobKey} (withdrawn)`, "execution.runtime-mode": "STREAMING" },
     };
-    await this.submit(() => uploadBootstrap(this.client, run), request);
+    await this.submit(bareJarOf(run), request);
   }
 
   forestall(run: Run): Promise<void> {
@@ -126,7 +128,7 @@ export class SessionTarget implements Target {
   async release(run: Run): Promise<void> {
     const successor = this.lastStarted.get(markOf(run.jobKey, run.slot));
     const goesOn = successor !== undefined && successor.jobId !== run.jobId;
-    await removeUploads(this.client, run, goesOn ? successor : undefined);
+    await this.uploads.remove(run, goesOn ? jarOf(successor) : undefined);
   }
 
   async isIdle(): Promise<boolean> {
@@ -134,20 +136,10 @@ export class SessionTarget implements Target {
   }
 
   /** Returns once Flink knows the job id, whichever request brought it and whatever became of that job. */
-  private async submit(uploaded: () => Promise<string>, request: { jobId: string }): Promise<void> {
-    await this.run(uploaded, request).catch(async (error) => {
+  private async submit(jar: Jar, request: { jobId: string }): Promise<void> {
+    await this.uploads.run(jar, request).catch(async (error) => {
       // After a lost reply, the repeated request is refused for its id.
       if (!(error instanceof RestError) || (await this.rest.state(request.jobId)) === undefined) throw error;
-    });
-  }
-
-  /** A JobManager that has restarted since the upload no longer has the jar. */
-  private async run(uploaded: () => Promise<string>, request: object): Promise<void> {
-    const send = async (): Promise<unknown> =>
-      this.client.change("POST", `/jars/${await uploaded()}/run`, request, z.unknown());
-    await send().catch((error) => {
-      if (!(error instanceof RestError && /Jar file .* does not exist/.test(error.trace))) throw error;
-      return send();
     });
   }
 

@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
 import fs from "node:fs/promises";
 import path from "node:path";
-import { promisify } from "node:util";
+import spawn from "nano-spawn";
 import YAML from "yaml";
 import { messageOf, UserError } from "../../errors";
 import { unlessMissing } from "../../files";
@@ -43,7 +42,7 @@ async function askHadoop(flinkHome: string): Promise<string> {
   const { HADOOP_HOME } = process.env;
   try {
     const hadoop = HADOOP_HOME ? path.join(HADOOP_HOME, "bin", "hadoop") : "hadoop";
-    return (await promisify(execFile)(hadoop, ["classpath"])).stdout.trim();
+    return (await spawn(hadoop, ["classpath"])).stdout.trim();
   } catch (error) {
     if (jarsIn(path.join(flinkHome, "lib")).some((jar) => path.basename(jar).includes("hadoop"))) return "";
     throw new UserError(

@@ -1,27 +1,16 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { FolderStore } from "../../../provider/stores/folder";
-import { newJobId } from "../../../provider/targets/job-id";
-import { openTarget } from "../../../provider/targets/open";
+import { markOf, newJobId } from "../../../provider/targets/job-id";
 import type { SessionSettings } from "../../../provider/targets/session/settings";
 import { FilePipeline } from "../../support/file-pipeline";
-import { launchFor, type Place } from "../../support/launch";
+import { launchFor } from "../../support/launch";
 import { outputOf, temporaryFolder } from "../../support/processes";
 import { startProxy, type Proxy } from "../../support/proxy";
 import { cancelJobs, rest, SESSION_VERSION, sharedSession } from "../../support/session";
 import { targetContract } from "../../support/target-contract";
 import { VERSIONS } from "../../support/versions";
-
-async function placeOn(settings: Parameters<typeof openTarget>[0], flinkVersion: string): Promise<Place> {
-  const target = await openTarget(settings, { stack: "test/contract", flinkVersion });
-  return {
-    target,
-    flinkVersion,
-    store: new FolderStore(temporaryFolder("store")),
-    stateDir: `file://${temporaryFolder("state")}`,
-  };
-}
+import { placeOn } from "../../support/watched-runs";
 
 describe("the local target", () => {
   const dataFolder = process.env.FLINKSQL_DATA_DIR;
@@ -84,6 +73,21 @@ describe("the session target, behind TLS and a token", () => {
     const seen = await place.target.observe(late);
     assert(seen.status === "failed" && seen.completedSnapshots === 0, JSON.stringify(seen));
     await place.target.release(late);
+  });
+
+  it("lists the cluster's jars once for a launch, and uploads none that a listing would unpack", async () => {
+    const place = await placeOn({ session }, SESSION_VERSION);
+    const launch = await launchFor("listed", { sql: new FilePipeline().sql() }, place);
+    const { interfere } = proxy;
+    const lines: string[] = [];
+    proxy.interfere = (exchange) => (lines.push(exchange.line), interfere(exchange));
+    await place.target.prepare(launch, {});
+    await place.target.prepare(launch, {});
+    proxy.interfere = interfere;
+    assert.equal(lines.filter((line) => line === "GET /jars").length, 1);
+    const { files } = await rest((await sharedSession()).url, "/jars");
+    assert.deepEqual(files.find(({ name }: any) => name.includes(markOf(launch.jobKey))).entry, []);
+    await place.target.release(launch);
   });
 
   it("refuses a second copy of a job whatever the journal says, and removes its uploads with it", async () => {

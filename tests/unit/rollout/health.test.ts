@@ -72,6 +72,11 @@ describe("the watch over a new run", () => {
     assert.deepEqual(health, failed("The table lacks a column.", true));
   });
 
+  it("does not count rows that came just after the last checkpoint as proved", async () => {
+    const { health } = await watched({ behaviour: "sink-rejects", at: { 15.4: "rows" } });
+    assert.deepEqual(health, failed("The table lacks a column.", true));
+  });
+
   it("forgives one failure, and watches anew", async () => {
     const { health, seconds } = await watched({ at: { 2: (job) => job.failOver(), 3: "rows" } });
     assert.deepEqual([health, seconds], [{ kind: "running", rows: "all" }, 18]);

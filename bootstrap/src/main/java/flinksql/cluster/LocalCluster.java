@@ -1,6 +1,7 @@
 package flinksql.cluster;
 
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -24,19 +25,21 @@ public final class LocalCluster {
   private LocalCluster() {}
 
   public static void main(String[] arguments) {
+    PrintStream errors = System.err;
     try {
       run(Path.of(arguments[0]));
       System.exit(0);
     } catch (Throwable failure) {
-      failure.printStackTrace();
+      failure.printStackTrace(errors);
       System.exit(1);
     }
   }
 
   private static void run(Path folder) throws Exception {
+    Path log = ClusterLog.start(folder.resolve("logs"));
     ObjectMapper json = new ObjectMapper();
     Map<String, String> options = json.readValue(System.in, new TypeReference<>() {});
-    Configuration configuration = configure(options, folder);
+    Configuration configuration = configure(options, folder, log);
     FileSystem.initialize(configuration, null);
 
     MiniCluster cluster =
@@ -51,9 +54,12 @@ public final class LocalCluster {
       Thread.sleep(50);
     }
 
-    String url = "http://" + LOOPBACK + ":" + cluster.getRestAddress().get().getPort();
+    String origin = "http://" + LOOPBACK + ":" + cluster.getRestAddress().get().getPort();
+    String url = origin + "/" + RestGate.KEY;
+    String page = writeEntryPage(folder, url).toUri().toString();
+    String webUrl = Peers.canBeKnown() ? origin + "/" + RestGate.LINK + "/" : page;
     String address =
-        json.writeValueAsString(Map.of("pid", ProcessHandle.current().pid(), "url", url));
+        json.writeValueAsString(Map.of("pid", ProcessHandle.current().pid(), "url", url, "webUrl", webUrl));
     Path addressFile = folder.resolve("address.json");
     Path draft = Files.writeString(folder.resolve(ProcessHandle.current().pid() + ".tmp"), address);
     Files.move(draft, addressFile, StandardCopyOption.ATOMIC_MOVE);
@@ -64,7 +70,14 @@ public final class LocalCluster {
     }
   }
 
-  private static Configuration configure(Map<String, String> options, Path folder)
+  /** A way into the web UI whose address holds no key. Only the folder's owner can open it. */
+  private static Path writeEntryPage(Path folder, String url) throws IOException {
+    return Files.writeString(
+        folder.resolve("web-ui.html"),
+        "<!doctype html><script>location.replace('" + url + "/' + location.hash)</script>\n");
+  }
+
+  private static Configuration configure(Map<String, String> options, Path folder, Path log)
       throws Exception {
     Configuration configuration = new Configuration();
     configuration.setString("rest.bind-port", "0");
@@ -72,7 +85,10 @@ public final class LocalCluster {
     FileUtils.cleanDirectory(scratch.toFile());
     configuration.setString("io.tmp.dirs", scratch.toString());
     configuration.setString("web.tmpdir", scratch.toString());
+    configuration.setString("web.log.path", log.toString());
+    configuration.setString("taskmanager.log.path", log.toString());
     options.forEach(configuration::setString);
+    InternalTls.configure(configuration, folder);
     for (String key :
         new String[] {
           "rest.address",
