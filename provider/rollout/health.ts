@@ -181,7 +181,7 @@ class Watch {
 
   /** Without metrics, the run is watched as one that no row passes through. */
   private async readProgress(): Promise<void> {
-    this.progress = (await this.target.progress?.(this.run).catch((error) => void asUserError(error))) ?? this.progress;
+    this.progress = (await this.target.progress(this.run).catch((error) => void asUserError(error))) ?? this.progress;
   }
 
   private failed(reason: string): Health {

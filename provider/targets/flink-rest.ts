@@ -108,8 +108,9 @@ export class FlinkRest {
 
   async savepoint(
     jobId: string,
-    { directory, stop, timeoutMs, format = "canonical" }: SavepointOptions,
+    { directory, stop, timeoutMs, format: asked = "canonical" }: SavepointOptions,
   ): Promise<string> {
+    const format = (await this.runsOnForSt(jobId)) ? "native" : asked;
     // With the same trigger id, a repeated request joins the first.
     const triggerId = digestOfBytes(`${jobId} ${directory} ${stop} ${format}`).slice(0, 32);
     const [action, body] = stop
@@ -162,6 +163,15 @@ export class FlinkRest {
     const sinceEnd = job.state in ENDED ? job.now - job["end-time"] : 0;
     await sleep(Math.max(0, about["refresh-interval"] - sinceEnd));
     return { ...job, state };
+  }
+
+  /** No options of ours show the backend of an adopted job. */
+  private async runsOnForSt(jobId: string): Promise<boolean> {
+    const schema = z.object({ state_backend: z.string().nullish() });
+    const config = await this.client.find(`/jobs/${jobId}/checkpoints/config`, schema).catch((error) => {
+      if (!(error instanceof RestError)) throw error;
+    });
+    return config?.state_backend === "ForStStateBackend";
   }
 
   /** The metric lags, and the exception history forgets. */
@@ -218,5 +228,3 @@ function statusOf(job: z.infer<typeof jobSchema>, hasFailed: boolean): Exclude<O
   if (job.state === "RUNNING" && (tasksAreUp || job["job-type"] === "BATCH")) return "running";
   return hasFailed || !["INITIALIZING", "CREATED", "RUNNING"].includes(job.state) ? "restarting" : "starting";
 }
-
-export { poll };

@@ -120,5 +120,3 @@ export function rootCause(trace: string): string {
 export function withoutFrames(text: string): string {
   return text.replace(/^[\t ]+(at \S+\(|\.\.\. \d).*\n?/gm, "");
 }
-
-export { RestError as Refusal };

@@ -135,11 +135,11 @@ export interface Target {
   /** Changes nothing. */
   observe(run: Run): Promise<Observation>;
   /** Changes nothing. The runs of a key that have not ended, in every slot, found by their marks alone. */
-  liveRuns?(jobKey: string): Promise<Run[]>;
+  liveRuns(jobKey: string): Promise<Run[]>;
   /** Changes nothing. `undefined` until all of the run's tasks have reported. */
-  progress?(run: Run): Promise<Progress | undefined>;
+  progress(run: Run): Promise<Progress | undefined>;
   /** Changes nothing. The failures that the cluster remembers of a run, newest first. */
-  logs?(run: Run): Promise<Failure[]>;
+  logs(run: Run): Promise<Failure[]>;
   /** Changes nothing. The descriptions of a running job's vertices, to compare with a plan. */
   describeVertices(run: Run): Promise<string[]>;
   /** Changes nothing and asks nobody. Refuses a launch that the cluster would, so that a preview fails. */

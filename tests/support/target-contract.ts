@@ -67,7 +67,7 @@ export function contractOf(open: () => Subject | Promise<Subject>, { shadow = fa
     const release = (run: Run, { connection } = subject) =>
       target.release(run, connection ? { connection } : undefined);
     const liveRuns = async (jobKey = first.jobKey) =>
-      (await target.liveRuns!(jobKey)).map(({ jobId, slot }) => `${slot ?? "live"} ${jobId}`).sort();
+      (await target.liveRuns(jobKey)).map(({ jobId, slot }) => `${slot ?? "live"} ${jobId}`).sort();
 
     before(async () => {
       subject = await open();
@@ -86,8 +86,8 @@ export function contractOf(open: () => Subject | Promise<Subject>, { shadow = fa
       await target.prepare(first, {});
       assert.deepEqual(await target.observe(first), { status: "absent" });
       assert.deepEqual(await liveRuns(), []);
-      assert.equal(await target.progress!(first), undefined);
-      assert.deepEqual(await target.logs!(first), []);
+      assert.equal(await target.progress(first), undefined);
+      assert.deepEqual(await target.logs(first), []);
       await target.cancel(first);
     });
 
@@ -107,7 +107,7 @@ export function contractOf(open: () => Subject | Promise<Subject>, { shadow = fa
 
     it("counts the rows that were read and that reached the sink", async () => {
       await eventually("the counts", async () => {
-        const progress = await target.progress!(first);
+        const progress = await target.progress(first);
         assert.deepEqual([progress?.rowsRead, progress?.sinks.map(({ rows }) => rows)], [5, [5]]);
         return true;
       });

@@ -142,6 +142,22 @@ describe("the local cluster", () => {
     const after = await printedCounts(target.cluster.outputFile, "count");
     assert.equal(after[before.length], before.at(-1)! + 1);
   });
+
+  it("stops a job on ForSt with a native savepoint, even unasked, and restores it [extended]", async () => {
+    const libraries = [`maven:org.apache.flink:flink-statebackend-forst:${NEWEST_FLINK}`];
+    const here = await placeOn({ local: { libraries } }, NEWEST_FLINK);
+    const pipeline = new FilePipeline();
+    const first = await launchFor("forst", { sql: pipeline.sql(), config: { "state.backend.type": "forst" } }, here);
+    try {
+      pipeline.send();
+      assert.equal((await startAndWatch(here, first)).kind, "running");
+      const stop = { directory: `${here.stateDir}/stop`, stop: true, timeoutMs: 60_000 };
+      await here.target.start({ ...first, jobId: newJobId(first.jobKey) }, await here.target.savepoint(first, stop));
+      await pipeline.goesOn();
+    } finally {
+      await (here.target as LocalTarget).cluster.stop();
+    }
+  });
 });
 
 function listeningPorts(pid: number): number[] {

@@ -6,8 +6,11 @@ import { newestState } from "../../../provider/rollout/snapshots";
 import { newJobId } from "../../../provider/targets/job-id";
 import type { Launch } from "../../../provider/targets/target";
 import { FilePipeline, numbering } from "../../support/file-pipeline";
+import { startKafka } from "../../support/kafka";
 import { launchFor, type Place } from "../../support/launch";
+import { PAIMON_DEPENDENCIES } from "../../support/paimon";
 import { startPostgres, type Postgres } from "../../support/postgres";
+import { temporaryFolder } from "../../support/processes";
 import { cancelJobs, SESSION_VERSION, sharedSession } from "../../support/session";
 import { eventually } from "../../support/wait";
 import { failureOf, placeOn, startAndWatch } from "../../support/watched-runs";
@@ -55,7 +58,7 @@ describe("a new run on a real cluster", () => {
       assert.deepEqual(health, { kind: "running", rows: "all" });
       assert.deepEqual(await postgres.query("postgres", "SELECT SUM(fee) AS fees FROM whole"), [{ fees: "30" }]);
       assert.equal((await place.target.describeVertices(launch)).length, 1);
-      assert.deepEqual((await place.target.progress!(launch))!.sinks, [{ name: "payments", rows: 5 }]);
+      assert.deepEqual((await place.target.progress(launch))!.sinks, [{ name: "payments", rows: 5 }]);
       assert.equal((await seen(launch)).completedSnapshots, 1);
     });
 
@@ -72,9 +75,30 @@ describe("a new run on a real cluster", () => {
       });
       assert(isCrashLooping(between), JSON.stringify(between));
       assert.deepEqual([between.history!.restarts, between.history!.checkpoints!.failed], [2, 2]);
-      const [newer, older] = await place.target.logs!(launch);
+      const [newer, older] = await place.target.logs(launch);
       assert(newer!.time! > older!.time! && newer!.cause === reason);
     });
+  });
+
+  it("knows the sinks of Kafka and Paimon, and how far behind a Kafka source is [extended]", async () => {
+    const kafka = await startKafka();
+    await kafka.createTopics(["in", "out"], 1);
+    await kafka.produce("in", [{ id: 1 }, { id: 2 }]);
+    const topic = (name: string) => `CREATE TEMPORARY TABLE topic_${name} (id BIGINT) WITH (
+      'connector' = 'kafka', 'topic' = '${name}', 'properties.bootstrap.servers' = '${kafka.servers}',
+      'scan.startup.mode' = 'earliest-offset', 'format' = 'json');`;
+    const sql = `${topic("in")}${topic("out")}
+      CREATE TEMPORARY TABLE lake (id BIGINT, PRIMARY KEY (id) NOT ENFORCED) WITH (
+        'connector' = 'paimon', 'path' = 'file://${temporaryFolder("lake")}', 'auto-create' = 'true', 'bucket' = '1');
+      INSERT INTO topic_out SELECT id FROM topic_in;
+      INSERT INTO lake SELECT id FROM topic_in WHERE id > 1;`;
+    const dependencies = ["maven:org.apache.flink:flink-connector-kafka:3.4.0-1.20", ...PAIMON_DEPENDENCIES];
+    const launch = await launchFor("connectors", { sql, dependencies, config }, place);
+    assert.deepEqual(await startAndWatch(place, launch, { settleSeconds: 30 }), { kind: "running", rows: "all" });
+    const { sinks, rowsRead, rowsBehind } = (await place.target.progress(launch))!;
+    assert.deepEqual(sinks.map(({ name, rows }) => `${name} ${rows}`).sort(), ["lake 1", "topic_out 2"]);
+    assert.deepEqual([rowsRead, rowsBehind], [2, 0]);
+    await kafka.stop();
   });
 
   it("does not go on from a savepoint that a failover has gone back past", async () => {

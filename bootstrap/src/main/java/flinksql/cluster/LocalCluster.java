@@ -59,10 +59,9 @@ public final class LocalCluster {
     String page = writeEntryPage(folder, url).toUri().toString();
     String webUrl = Peers.canBeKnown() ? origin + "/" + RestGate.LINK + "/" : page;
     String address =
-        json.writeValueAsString(Map.of("pid", ProcessHandle.current().pid(), "url", url, "webUrl", webUrl));
-    Path addressFile = folder.resolve("address.json");
-    Path draft = Files.writeString(folder.resolve(ProcessHandle.current().pid() + ".tmp"), address);
-    Files.move(draft, addressFile, StandardCopyOption.ATOMIC_MOVE);
+        json.writeValueAsString(
+            Map.of("pid", ProcessHandle.current().pid(), "url", url, "webUrl", webUrl));
+    Path addressFile = writePrivately(folder.resolve("address.json"), address);
 
     // A killed deploy can leave a cluster starting beside the next one's. The later file wins.
     while (holds(addressFile, address)) {
@@ -72,9 +71,15 @@ public final class LocalCluster {
 
   /** A way into the web UI whose address holds no key. Only the folder's owner can open it. */
   private static Path writeEntryPage(Path folder, String url) throws IOException {
-    return Files.writeString(
+    return writePrivately(
         folder.resolve("web-ui.html"),
         "<!doctype html><script>location.replace('" + url + "/' + location.hash)</script>\n");
+  }
+
+  /** All at once, and by way of a temporary file, which only its owner can read. */
+  private static Path writePrivately(Path file, String content) throws IOException {
+    Path draft = Files.writeString(Files.createTempFile(file.getParent(), null, null), content);
+    return Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
   }
 
   private static Configuration configure(Map<String, String> options, Path folder, Path log)

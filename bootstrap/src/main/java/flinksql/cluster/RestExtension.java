@@ -44,7 +44,8 @@ public final class RestExtension implements InboundChannelHandlerFactory {
 
     @Override
     public void channelRead(ChannelHandlerContext context, Object message) {
-      if (message instanceof FullHttpRequest && ((FullHttpRequest) message).uri().endsWith("/run")) {
+      if (message instanceof FullHttpRequest
+          && ((FullHttpRequest) message).uri().endsWith("/run")) {
         hideSecretsOf(((FullHttpRequest) message).content().toString(UTF_8));
       }
       context.fireChannelRead(message);
