@@ -3,7 +3,6 @@ import { UserError } from "../errors";
 import { openStoreAt } from "../stores/open";
 import type { StoreSettings } from "../stores/settings";
 import type { Store } from "../stores/store";
-import { markedRun } from "../targets/job-id";
 import type { Observation, Snapshot } from "../targets/target";
 import type { CurrentRun, RestorePoint, RunRecord } from "../journal/state";
 
@@ -31,41 +30,17 @@ export async function newestState(
     if (error instanceof UserError && seen !== undefined) return [];
     throw error;
   });
-  return newestOf([seen?.latest ?? inherited ?? [], stored].flat());
-}
-
-/**
- * State that any run of a key has left in its directories, found without a journal. Flink's counter starts again with
- * a job that starts empty, so this proves that there is state, and not that none is newer.
- */
-export async function leftoverState(
-  jobKey: string,
-  directories: NonNullable<RunRecord["directories"]>,
-  access: StateAccess,
-): Promise<RestorePoint | undefined> {
-  const folders: string[] = [];
-  for (const root of new Set([directories.checkpoints, directories.savepoints])) {
-    // A run's checkpoints are under its id, and each of its stops under its id and a number.
-    const names = (await open(root, access)?.list("")) ?? [];
-    folders.push(
-      ...names.filter((name) => markedRun(jobKey, name.replace(/-.*/, ""))).map((name) => `${root}/${name}`),
-    );
-  }
-  return newestOf(await snapshotsInAll(folders, access));
+  const [newest] = [seen?.latest ?? inherited ?? [], stored].flat().sort((a, b) => b.id - a.id);
+  return newest && restorePointAt(newest.path);
 }
 
 export function restorePointAt(path: string): RestorePoint {
   return { path, kind: /\/chk-\d+(\/_metadata)?\/?$/.test(path) ? "checkpoint" : "savepoint" };
 }
 
-function newestOf(snapshots: Snapshot[]): RestorePoint | undefined {
-  const [newest] = snapshots.toSorted((a, b) => b.id - a.id);
-  return newest && restorePointAt(newest.path);
-}
-
 /** The complete snapshots directly in a folder. */
 export async function snapshotsIn(folder: string, access: StateAccess): Promise<Snapshot[]> {
-  const store = open(folder, access);
+  const store = openStateFolder(folder, access);
   if (store === undefined) return [];
   const found: Snapshot[] = [];
   for (const name of await store.list("")) {
@@ -80,7 +55,7 @@ async function snapshotsInAll(folders: string[], access: StateAccess): Promise<S
 }
 
 /** `undefined` for a file system that only the cluster can read. */
-function open(folder: string, access: StateAccess): StateFolder | undefined {
+export function openStateFolder(folder: string, access: StateAccess): StateFolder | undefined {
   if (!/^(\/|file:|s3[ap]?:|hdfs:)/i.test(folder)) return undefined;
   return typeof access === "function" ? access(folder) : openStoreAt(folder, access);
 }

@@ -3,6 +3,9 @@ import type { AxiosRequestConfig, AxiosResponse } from "axios";
 import pRetry from "p-retry";
 import { z } from "zod";
 import { messageOf, UserError } from "../errors";
+import { masking } from "../redaction";
+
+const redact = masking([]);
 
 export interface Endpoint {
   url: string;
@@ -19,7 +22,7 @@ export interface Endpoint {
 /** The cluster gave no answer, so a request may or may not have had its effect. */
 export class Unreachable extends UserError {}
 
-/** The cluster answered with an error. `trace` is all that it said. */
+/** The cluster answered with an error. `trace` is all that it said, unmasked, so it is not for showing. */
 export class RestError extends UserError {
   constructor(
     message: string,
@@ -84,7 +87,7 @@ export class RestClient {
         ...((direct ?? ["127.0.0.1", "localhost"].includes(new URL(url).hostname)) && { proxy: false }),
       });
     } catch (error) {
-      const reason = messageOf(error) || (error as { code?: string }).code;
+      const reason = redact(messageOf(error)) || (error as { code?: string }).code;
       throw new Unreachable(`Cannot reach Flink at ${name}: ${reason}. Check the target and that the cluster is up.`);
     }
   }
@@ -105,18 +108,15 @@ export function trusting(certificateAuthority: string | undefined): https.Agent 
 // A message runs up to the next stack frame or cause, whatever lines it holds.
 const MESSAGE = String.raw`([^]*?)(?=\r?\n(?:[\t ]+(?:at \S+\(|\.\.\. \d|Suppressed: )|Caused by: )|$)`;
 
-/**
- * The bootstrap jar's own message if a Java stack trace has one, else that of the trace's innermost cause. It is neither
- * cut nor trimmed: a secret that it quotes can only be masked while it is whole.
- */
+/** The bootstrap jar's own message if a Java stack trace has one, else that of its innermost cause. Whole, and masked. */
 export function rootCause(trace: string): string {
   const own = new RegExp(`flinksql: ${MESSAGE}`).exec(trace);
   const innermost = [...trace.matchAll(new RegExp(`\\nCaused by: ${MESSAGE}`, "g"))].at(-1);
   const outermost = new RegExp(`^(?:(?:Internal server error|<Exception on server side).*\\n)*${MESSAGE}`).exec(trace);
-  return (own ?? innermost ?? outermost)?.[1] ?? trace;
+  return redact((own ?? innermost ?? outermost)?.[1] ?? trace).trim();
 }
 
-/** All that a text says, without the frames of its stack traces. */
+/** All that a text says, masked, without the frames of its stack traces. */
 export function withoutFrames(text: string): string {
-  return text.replace(/^[\t ]+(at \S+\(|\.\.\. \d).*\n?/gm, "");
+  return redact(text.replace(/^[\t ]+(at \S+\(|\.\.\. \d).*\n?/gm, "")).trim();
 }

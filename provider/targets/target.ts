@@ -74,7 +74,7 @@ export interface RunHistory {
 export interface Failure {
   /** On the cluster's clock. Absent if the failure is not Flink's own, such as a container's. */
   time?: number;
-  /** The root cause, whole and unmasked. Mask it before cutting it. */
+  /** The root cause, whole, with secrets masked. */
   cause: string;
   task?: string;
 }
@@ -111,7 +111,7 @@ export type Observation =
       latest?: Snapshot;
       /** What it last started from, which may be another run's. */
       restored?: Snapshot;
-      /** Flink's root cause of the last failure, whole and unmasked. */
+      /** Flink's root cause of the last failure, whole, with secrets masked. */
       failure?: string;
       /** It has completed no snapshot since that failure, so it may be in a restart loop. */
       failedSinceSnapshot?: boolean;

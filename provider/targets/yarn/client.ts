@@ -161,6 +161,6 @@ function restoring(savepoint: string | undefined, config: Config): string[] {
 function causeIn(output: string, secrets: Launch["secrets"]): string {
   const masked = masking(Object.values(secrets))(output);
   const trace = masked.split("The program finished with the following exception:").at(-1) ?? "";
-  if (/^Caused by: |^flinksql: |: flinksql: /m.test(trace)) return rootCause(trace).trim();
-  return withoutFrames(trace).trim().split("\n").slice(-10).join("\n");
+  if (/^Caused by: |^flinksql: |: flinksql: /m.test(trace)) return rootCause(trace);
+  return withoutFrames(trace).split("\n").slice(-10).join("\n");
 }

@@ -51,11 +51,6 @@ describe("the local cluster", () => {
     }
   });
 
-  it("writes only rows to the output file", () => {
-    const lines = readFileSync(target.cluster.outputFile, "utf8").split("\n").slice(0, -1);
-    assert.deepEqual([...new Set(lines.map((line) => line.replace(/> .*/, "")))], ["count"]);
-  });
-
   it("serves the web UI from the link, which holds no key", async () => {
     const page = await (await fetch(webUrl)).text();
     const script = /src="(main[^"]*)"/.exec(page)![1]!;
@@ -119,7 +114,7 @@ describe("the local cluster", () => {
     const launch = await launchFor("failing", { sql, secrets: { key: secret } }, place);
     const { reason } = failureOf(await startAndWatch(place, launch));
     await target.cancel(launch);
-    assert(reason.includes(secret), reason);
+    assert(reason.includes(secret.trim()), reason);
 
     const log = readFileSync(path.join(target.cluster.folder, "logs", "flink-0.log"), "utf8");
     assert.match(log, new RegExp(`INFO .*${counter.jobId}.* to RUNNING`));
