@@ -64,7 +64,6 @@ export interface Facts {
   "new-table": object;
   "off-upstream": { operators: string[] };
   "filter-from-deploy": Change & { stillJoins: boolean };
-  "counts-since": { parts: string[] };
   "more-input": OptionEdit;
   "setting-changed": Change & { setting: "start" | "watermark" | "ttl" | "backend" | "flink" };
 }
@@ -118,7 +117,6 @@ export const WEIGHTS: Record<Code, Weight> = {
   "new-table": "note",
   "off-upstream": "note",
   "filter-from-deploy": "note",
-  "counts-since": "note",
   "more-input": "note",
   "setting-changed": "note",
 };

@@ -130,7 +130,6 @@ const SENTENCES: { [C in Code]: (facts: Facts[C]) => string } = {
   "off-upstream": ({ operators }) => `its rows come through ${both(operators)}`,
   "filter-from-deploy": (facts) =>
     `rows so far came through another filter: ${change(facts)}${facts.stillJoins ? "; stored ones still join with new ones" : ""}`,
-  "counts-since": ({ parts }) => `${list(parts)} ${verb(parts, "dates", "date")} from an earlier deploy`,
   "more-input": (facts) => `${option(facts)}; what is new is read from its beginning`,
   "setting-changed": (facts) => SETTINGS[facts.setting](facts),
 };

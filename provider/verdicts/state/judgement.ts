@@ -120,8 +120,6 @@ export class Judgement {
     }
     const added = this.followAdditions(fresh, meaning, past.added ?? []);
     this.histories.set(state, { since: past.since, filters: filters?.history, added });
-    const earlier = added.filter((entry) => entry.generation !== generation).map(({ text }) => text);
-    if (migration !== undefined && earlier.length > 0) causes.push({ code: "counts-since", parts: earlier });
     return { verdict: migration === undefined ? "kept" : "migrated", causes };
   }
 

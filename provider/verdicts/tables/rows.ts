@@ -67,7 +67,10 @@ function keyCauses(old: Writer, fresh: Writer): Cause[] {
 function predecessorOf(column: Column, old: Writer, fresh: Writer): Column | undefined {
   const inPlace = old.columns[fresh.columns.indexOf(column)];
   const isRenamed = inPlace?.meaning === column.meaning && !fresh.columns.some(({ name }) => name === inPlace.name);
-  return old.columns.find(({ name }) => name === column.name) ?? (isRenamed ? inPlace : undefined);
+  const before = old.columns.find(({ name }) => name === column.name) ?? (isRenamed ? inPlace : undefined);
+  // An INSERT that names only some columns fills the others with nulls, so those have no past.
+  const wasLeftOut = before?.isLiteral && before.text === "null" && before.meaning !== column.meaning;
+  return wasLeftOut ? undefined : before;
 }
 
 /** Without a key, a retraction has to equal the row that was written. */
