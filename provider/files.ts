@@ -1,7 +1,7 @@
-import { randomUUID } from "node:crypto";
 import fs from "node:fs/promises";
 import path from "node:path";
 import { lock } from "proper-lockfile";
+import writeFileAtomic from "write-file-atomic";
 
 export function hasErrorCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
@@ -19,9 +19,7 @@ export async function unlessMissing<T>(operation: Promise<T>): Promise<T | undef
 /** Readers see the old file or the new one, never a part. Only the owner can read it. */
 export async function replaceFile(file: string, content: Buffer | string): Promise<void> {
   await fs.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
-  const draft = `${file}.${randomUUID()}.tmp`;
-  await fs.writeFile(draft, content, { mode: 0o600 });
-  await fs.rename(draft, file);
+  await writeFileAtomic(file, content, { mode: 0o600 });
 }
 
 /** Runs `work` while no other process works on `folder`. A killed holder's lock lapses in seconds. */

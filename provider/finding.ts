@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { UserError } from "./errors";
 
 export const findingSchema = z.object({
   severity: z.enum(["error", "warning", "info"]),
@@ -19,4 +20,15 @@ export function formatFinding({ file, line, column, code, message }: Finding): s
 
 export function isError(finding: Finding): boolean {
   return finding.severity === "error";
+}
+
+/** A script, a catalog or a resources file has errors. */
+export class InvalidInput extends UserError {
+  constructor(readonly findings: Finding[]) {
+    super(findings.map(formatFinding).join("\n"));
+  }
+}
+
+export function refuseErrors(findings: Finding[]): void {
+  if (findings.some(isError)) throw new InvalidInput(findings.filter(isError));
 }

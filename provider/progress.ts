@@ -5,17 +5,19 @@ type Listener = (line: string) => void;
 const listeners = new AsyncLocalStorage<Listener>();
 
 /** Shows the user a line now. Pulumi prints a dynamic provider's standard error under the stack. */
-export function tell(line: string): void {
+export function log(line: string): void {
   (listeners.getStore() ?? console.error)(line);
 }
 
-/** Passes each line that `work` tells through `edit`. */
-export function editingLines<T>(edit: (line: string) => string, work: () => T): T {
+/** Puts a resource's name before each line that `work` logs. */
+export function loggingAs<T>(name: string, work: () => T): T {
   const listener = listeners.getStore() ?? console.error;
-  return listeners.run((line) => listener(edit(line)), work);
+  return listeners.run((line) => listener(`${name}: ${line}`), work);
 }
 
-/** Sends what `work` tells to `listener`, for hosts that have a better place for it than standard error. */
-export function tellingTo<T>(listener: Listener, work: () => T): T {
+/** Sends what `work` logs to `listener`, for hosts that have a better place for it than standard error. */
+export function loggingTo<T>(listener: Listener, work: () => T): T {
   return listeners.run(listener, work);
 }
+
+export { log as tell, loggingTo as tellingTo };

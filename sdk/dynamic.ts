@@ -44,7 +44,7 @@ function stackDefaults(): Properties {
   );
 }
 
-export function propertiesOf(name: string, args: object, outputs: string[]): Properties {
+export function propertiesOf(name: string, args: object, outputs: string[], parent?: pulumi.Resource): Properties {
   const given = args as Properties;
   const secretArguments = Promise.all(
     NEVER_SECRET.map(async (key) => {
@@ -53,7 +53,8 @@ export function propertiesOf(name: string, args: object, outputs: string[]): Pro
       return isSecret ? [key] : [];
     }),
   );
-  const origin = { project: pulumi.getProject(), stack: pulumi.getStack(), name, defaults: stackDefaults() };
+  const parents = parent?.urn.apply((urn) => urn.split("::")[2]?.replace(/^pulumi:pulumi:Stack$/, ""));
+  const origin = { project: pulumi.getProject(), stack: pulumi.getStack(), name, parents, defaults: stackDefaults() };
   return {
     ...Object.fromEntries(outputs.map((key) => [key, undefined])),
     ...given,

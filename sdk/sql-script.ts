@@ -49,6 +49,8 @@ export interface SqlScriptArgs {
   adopt?: Input<{ jobId: Input<string> }>;
   /** How long a new job has to run all its tasks and complete a checkpoint before it is rolled back. Default: 300. */
   deadlineSeconds?: Input<number>;
+  /** How long a new job is watched for failures if no row passes through it. Default: 15. */
+  settleSeconds?: Input<number>;
   /** Silences warnings or makes errors of them: `{ "unbounded-state": "error" }`. Laid over `flinksql:lint`. */
   lint?: Input<Record<string, "off" | "warning" | "error">>;
   /** If given, a changed release must be among these, or have succeeded in this stack before. */
@@ -109,7 +111,7 @@ export class SqlScript extends pulumi.dynamic.Resource {
         ? mapValues(args.secrets, pulumi.secret)
         : args.secrets && pulumi.secret(args.secrets),
     };
-    const properties = propertiesOf(name, inputs, OUTPUTS);
+    const properties = propertiesOf(name, inputs, OUTPUTS, options?.parent);
     // Pulumi formats four stack traces for each property, in case it leaks: 10 ms a job. It finds the source line anyway.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;

@@ -1,89 +1,165 @@
 // Carries out what an assessment decides.
 import { digestOfValue } from "../digest";
-import { openPlanner } from "../planner";
-import { tell } from "../progress";
-import { rollOut } from "../rollout/rollout";
-import { inspect, unreleased, type Standing } from "../rollout/standing";
-import { withLatest } from "../journal/state";
-import type { Steps } from "../rollout/steps";
-import { refuseErrors } from "../hosts/pulumi/findings";
-import { assess, type Assessment, type Case } from "./assess";
-import { upload } from "./draft";
-import { knownSecrets } from "./job";
+import { UserError } from "../errors";
+import { refuseErrors } from "../finding";
+import { isCopy, lostJournal, moveJournal } from "../journal/recovery";
+import { hasJob, ownershipOf, UNCLAIMED, withLatest, type JobState, type Ownership } from "../journal/state";
+import { log } from "../progress";
+import type { Grant } from "../rollout/approval";
+import { mayBeRunning, observeRun, unreleased } from "../rollout/observed-job";
+import { planRollback, rollBack, type Secrets } from "../rollout/rollback";
+import { Steps } from "../rollout/steps";
+import { adopt } from "../rollout/strategies/adopt";
+import { restart } from "../rollout/strategies/restart";
+import { assess, type Assessment } from "./assess";
+import { keepingSecrets, type DeployContext } from "./context";
+import { retire } from "./destroy";
+import { observe, recordedStatus, refuseUnknownCopy, type JobStatus } from "./observe";
+import { isOwner, otherOwner, sharedKey, sinksOf } from "./ownership";
+import { upload } from "./pending-deployment";
 import { withApplied } from "./planning";
+import { knownSecrets, type JobSpec } from "./spec";
+import { Refused } from "./wording";
 
-export async function apply(subject: Case, steps: Steps, wantedRevision: string): Promise<void> {
-  await steps.settle(({ revision }) => revision === wantedRevision);
+const STRATEGIES = { restart, adopt };
+
+export interface ApplyOptions {
+  /** The id under which the stack has the resource, or will have it. */
+  owner: string;
+  /** The one that the preview showed. An interrupted deploy's run of it gets time to come up. */
+  revision?: string;
+}
+
+/** After a failure, the context's journal says how the job stands. */
+export function apply(spec: JobSpec, context: DeployContext, { owner, revision }: ApplyOptions): Promise<JobStatus> {
+  return keepingSecrets(context, spec, async () => {
+    const { state } = context.journal;
+    const isOwn = context.record !== undefined && isOwner(state, owner);
+    const refusal =
+      sharedKey(context.session, spec.key, spec.declaration) ?? (isOwn ? undefined : otherOwner(spec, context));
+    if (refusal !== undefined) throw new Refused(refusal);
+    await confirmCopy(context);
+    context.journal = await moveJournal(context.journal, context.store);
+
+    const { stack, resource, parents, backend } = spec.declaration;
+    const claim: Ownership = { owner, stack, resource, parents, backend };
+    // Until a create ends, no stack has its id. Should it be killed, the job must still be someone's to finish or stop.
+    const meanwhile = state !== undefined && hasJob(state) ? ownershipOf(state) : { ...claim, owner: UNCLAIMED };
+    const steps = new Steps(context, context.record ? claim : meanwhile, spec.policy);
+    const recordClaim = async (): Promise<void> => {
+      if (!context.record) await steps.record("claimed", claim);
+    };
+    const before = context.journal.sequence;
+    try {
+      await steps.settle((attempt) => attempt.revision === revision);
+      await carryOut(spec, context, steps);
+    } catch (error) {
+      const hasActed = context.journal.sequence > before && hasJob(context.journal.state);
+      if (error instanceof UserError && hasActed) await recordClaim().catch(() => undefined);
+      throw error;
+    }
+    // The job is deployed, whether or not its cluster answers once more.
+    const status = await observe(context).catch(() => recordedStatus(context.journal));
+    await recordClaim();
+    return status;
+  });
+}
+
+/** What the journal should say of a job that needs no restart: its release, its end, or a request that was taken out. */
+export function amended(state: JobState, { observed, run }: Pick<Assessment, "observed" | "run">): JobState {
+  if (observed.kind === "none" || observed.run.jobId !== state.current?.jobId) return state;
+  // A request that has not been applied stays pending; only its removal is recorded.
+  const current = { ...observed.run, restoreRequest: run.restoreRequest && observed.run.restoreRequest };
+  if (observed.kind === "finished")
+    Object.assign(current, { phase: "finished", failure: undefined, replaced: undefined });
+  if (current.revision !== run.revision || observed.kind === "lost") return { ...state, current };
+  // SQL that plans the same has succeeded if the running release has.
+  const hasSucceeded = observed.kind === "finished" || state.releases.includes(current.release);
+  const releases = hasSucceeded ? withLatest(state.releases, run.release) : state.releases;
+  return { ...state, current: { ...current, release: run.release }, releases };
+}
+
+async function carryOut(spec: JobSpec, context: DeployContext, steps: Steps): Promise<void> {
   // The preview's verdicts may be stale by now, so they are made again.
-  let assessment = await assess(subject, { thorough: true });
+  let assessment = await assessAgain(spec, context);
+  steps.ownership = { ...steps.ownership, sinks: sinksOf(assessment.planned.plan) };
   if (assessment.decision.kind === "deploy" && assessment.planned.plan.catalogChanges.length > 0) {
-    await changeCatalog(subject, steps, assessment);
-    assessment = await assess(subject, { thorough: true, grant: assessment.decision.grant });
+    await changeCatalog(context, steps, assessment);
+    assessment = await assessAgain(spec, context, assessment.decision.grant);
   }
 
-  const { decision, standing, draft, planned } = assessment;
-  if (decision.kind === "deploy" && draft !== undefined) {
-    await upload(subject.site.store, draft);
-    return rollOut(steps, {
-      standing,
-      next: { ...draft, secrets: knownSecrets(subject.job) },
-      source: decision.source,
-      mayDrop: decision.comparison.mayDrop,
-      applied: planned.applied,
-      previousSecrets: subject.prior?.secrets ?? {},
-    });
+  const { decision, observed, pending, planned, unknownState } = assessment;
+  const secrets: Secrets = { next: knownSecrets(spec.bundle), previous: context.record?.secrets ?? {} };
+  if (decision.kind === "deploy" && pending !== undefined) {
+    await upload(context.store, pending);
+    // The user has chosen to go on beside their state, so they are no news to the next deploy.
+    const passedOver = [...new Set(unknownState.map(({ jobId }) => jobId))];
+    const upgrade = { observed, decision, next: pending, secrets, applied: planned.applied, passedOver };
+    return STRATEGIES[decision.strategy](steps, upgrade);
   }
-  if (decision.kind === "suspend") return retire(steps, standing, "suspended");
-  return amend(steps, assessment);
+  if (decision.kind === "confirm") return confirm(steps, secrets);
+  if (decision.kind === "suspend") return retire(steps, observed, "suspended");
+
+  const state = amended(steps.state, assessment);
+  if (digestOfValue(state) === digestOfValue(context.journal.state ?? null)) return;
+  await steps.record("amended", state, { jobId: state.current?.jobId, release: state.current?.release });
+  const ended = observed.kind === "finished" ? unreleased(observed) : undefined;
+  if (ended !== undefined) await steps.tidyUp(ended);
 }
 
-export async function destroy(steps: Steps): Promise<void> {
-  await steps.settle(() => false);
-  await retire(steps, await inspect(steps.state.current, steps.place), "destroyed");
+async function assessAgain(spec: JobSpec, context: DeployContext, grant?: Grant): Promise<Assessment> {
+  const assessment = await assess(spec, context, { thorough: true, grant });
+  if (assessment.decision.kind === "refuse") throw new Refused(assessment.decision.refusal);
+  context.journal = await moveJournal(context.journal, context.store);
+  return assessment;
 }
 
-async function retire(steps: Steps, standing: Standing, phase: "suspended" | "destroyed"): Promise<void> {
-  const left = await steps.stop(standing, phase, undefined);
-  if (left !== undefined) tell(`${phase}; its ${left.kind} is ${left.path}`);
-  const run = unreleased(standing);
-  if (run !== undefined) await steps.release(run);
+async function confirm(steps: Steps, secrets: Secrets): Promise<void> {
+  const { current } = steps.state;
+  const failure = current && (await steps.confirm(current, "deployed"));
+  if (failure === undefined) return;
+  const plan = current?.replaced && (await planRollback(steps, current.replaced, secrets).catch(() => undefined));
+  throw await rollBack(steps, failure, plan);
+}
+
+/** A stack's state may be stale, so a deploy goes on from it only if the cluster agrees. */
+async function confirmCopy(context: DeployContext): Promise<void> {
+  const { journal } = context;
+  const run = isCopy(journal) ? journal.state?.current : undefined;
+  if (run === undefined) return;
+  await refuseUnknownCopy(context);
+  if (run.bounded || !mayBeRunning(run)) return;
+  // A job that was stopped or is gone may have a successor, which only the lost journal knows.
+  const { status } = await observeRun(run, context);
+  if (["absent", "finished", "cancelled"].includes(status)) throw lostJournal(journal.jobKey, journal.store.uri);
 }
 
 async function changeCatalog(
-  { site }: Case,
+  { session, store, placement }: DeployContext,
   steps: Steps,
-  { planned, standing, outline, draft, decision }: Assessment,
+  { planned, observed, run, pending, decision }: Assessment,
 ): Promise<void> {
   const { plan, request, release } = planned;
   // An unreachable store should show before the catalog is touched.
-  if (draft !== undefined) await upload(site.store, draft);
+  if (pending !== undefined) await upload(store, pending);
+  const grant = decision.kind === "deploy" ? decision.grant : undefined;
   if (plan.catalogChanges.some(({ destructive }) => destructive)) {
-    await steps.stop(standing, "stopped", outline.directories?.savepoints);
+    await steps.stop(observed, "stopped", run.directories?.savepoints);
     const { current } = steps.state;
     // Should this deploy not get further, the next one must not go on from state whose output is gone.
-    if (current !== undefined && decision.kind === "deploy" && decision.grant?.choice === "replay") {
-      await steps.record("amended", { current: { ...current, resumeFrom: undefined } }, { jobId: current.jobId });
+    const resumeFrom = grant?.choice === "replay" ? undefined : current?.resumeFrom;
+    if (current !== undefined) {
+      await steps.record(
+        "amended",
+        { current: { ...current, resumeFrom, superseded: true } },
+        { jobId: current.jobId },
+      );
     }
   }
-  const { findings, applied } = await openPlanner(site.flinkVersion).ask("applyCatalogChanges", request);
+  const { findings, applied } = await session.openPlanner(placement.flinkVersion).ask("applyCatalogChanges", request);
   const done = plan.catalogChanges.filter(({ digest }) => applied.includes(digest));
-  const message = done.map(({ summary }) => summary).join("; ");
-  await steps.record("catalog-changed", { applied: withApplied(planned.applied, release, done) }, { release, message });
-  for (const { summary } of done) tell(`ran ${summary}`);
+  const details = { release, message: done.map(({ summary }) => summary).join("; "), approval: grant?.approval };
+  await steps.record("catalog-changed", { applied: withApplied(planned.applied, release, done) }, details);
+  for (const { summary } of done) log(`ran ${summary}`);
   refuseErrors(findings);
-}
-
-/** Records what changed about a job without its restarting: its owner, its address, or SQL that plans the same. */
-async function amend(steps: Steps, { standing, outline }: Assessment): Promise<void> {
-  let state = steps.state;
-  if (standing.kind !== "none" && standing.run.revision === outline.revision) {
-    // A request that has not been applied stays pending; only its removal is recorded.
-    const restoreRequest = outline.restoreRequest && standing.run.restoreRequest;
-    const phase = standing.kind === "finished" ? "finished" : standing.run.phase;
-    const current = { ...standing.run, release: outline.release, restoreRequest, phase };
-    state = { ...state, current, releases: withLatest(state.releases, outline.release) };
-  }
-  if (digestOfValue(state) !== digestOfValue(steps.place.journal.state ?? null)) {
-    await steps.record("amended", state, { jobId: state.current?.jobId, release: state.current?.release });
-  }
 }

@@ -1,166 +1,288 @@
 // Observes a job and decides what a deploy would do. It changes nothing, so a preview and an update both use it.
 import { UserError } from "../errors";
-import { adoptState } from "../verdicts/compare";
-import type { Plan } from "../plan/model";
-import { nodesMissingFrom } from "../rollout/adoption";
-import type { Grant } from "../rollout/approval";
-import { decide, type Decision, type Facts, type Wish } from "../rollout/decide";
-import { readDeployment, type Deployment } from "../journal/deployment";
+import type { Finding } from "../finding";
+import { launchOf, readManifest, type Deployment } from "../journal/deployment";
 import { runsIn, type Journal } from "../journal/journal";
+import { deploymentOf, isCopy, journalFrom } from "../journal/recovery";
+import type { CurrentRun, JobState } from "../journal/state";
+import { clashesBetween } from "../plan/clashes";
+import { applyLevels, lintPlan } from "../plan/lint";
+import type { Grant } from "../rollout/approval";
+import { decide, decideAdoption, type Decision, type DecisionInput, type DesiredJob } from "../rollout/decide";
+import { asRecorded, inspect, isLive, likelyCurrent, mayBeRunning, type ObservedJob } from "../rollout/observed-job";
+import type { Refusal } from "../rollout/refusal";
 import { newestState, restorePointAt } from "../rollout/snapshots";
-import { inspect, likelyCurrent, recordedStanding, type Standing, type Surroundings } from "../rollout/standing";
-import type { CurrentRun } from "../journal/state";
-import { artifactKey } from "../stores/artifacts";
+import { nodesMissingFrom } from "../rollout/strategies/adopt";
+import { stateOfUnknownRuns, unknownCopy, type LeftState } from "../rollout/unknown-runs";
+import { newJobId } from "../targets/job-id";
 import { isLocal } from "../targets/local";
-import { draftOf, outlineRun, secretRevisions, type Draft, type Outline } from "./draft";
-import type { Job } from "./job";
+import { computesTheSame } from "./computation";
+import { keepingSecrets, type DeployContext } from "./context";
+import { findNote } from "./destroy-note";
+import { needsAttention } from "./observe";
+import { otherOwner, sharedKey, twinOf } from "./ownership";
+import { pendingDeployment, pendingRun, secretRevisions } from "./pending-deployment";
+import type { PendingDeployment, PendingRun } from "./pending-deployment";
 import { planJob, type Planned } from "./planning";
-import { isDown, type Prior } from "./prior";
-import { isFromRecord, lostJournal } from "./recall";
-import { refuseDefaultedMove, type Site } from "./site";
-
-export interface Case {
-  job: Job;
-  prior: Prior | undefined;
-  site: Site;
-  journal: Journal;
-  around: Surroundings;
-}
+import { knownSecrets, type JobSpec } from "./spec";
 
 export interface Assessment {
   planned: Planned;
-  outline: Outline;
+  /** The planner's and the lints', at the job's levels. */
+  findings: Finding[];
+  run: PendingRun;
   secretRevisions: Record<string, number>;
-  standing: Standing;
-  /** What the standing's run runs. */
+  observed: ObservedJob;
+  /** What the observed run runs. */
   running?: Deployment;
-  decision: Exclude<Decision, { kind: "refuse" }>;
+  decision: Decision;
   /** Present if the decision is to deploy. */
-  draft?: Draft;
+  pending?: PendingDeployment;
+  /** Left by runs that the journal does not know. */
+  unknownState: LeftState[];
 }
 
-/** Unless `thorough`, a job that the journal shows as unchanged and running is not looked up on its cluster. */
-export async function assess(
-  subject: Case,
-  { thorough, grant }: { thorough: boolean; grant?: Grant },
-): Promise<Assessment> {
-  const { job, prior, site, journal, around } = subject;
-  const { state } = journal;
-  const { adopt, restoreFrom } = job.arguments;
-  if (state?.current?.phase !== "destroyed") refuseDefaultedMove(job, state?.current?.location);
+export interface AssessOptions {
+  /** Without it, a job that the journal shows as unchanged and running is not looked up on its cluster. */
+  thorough: boolean;
+  grant?: Grant;
+}
 
-  const canAsk = !isFromRecord(journal);
-  const current = canAsk ? await likelyCurrent(state, around) : state?.current;
-  const adopting = !!adopt && (!current || current.phase === "destroyed") && !state?.recentRuns.includes(adopt.jobId);
-  const isPending =
-    restoreFrom !== undefined && (restoreFrom !== current?.restoreRequest || current.phase === "destroyed");
-  const request = isPending && !adopting ? await requestedState(restoreFrom, journal) : undefined;
+type Judged = Pick<Assessment, "observed" | "decision" | "unknownState">;
+
+export function assess(spec: JobSpec, context: DeployContext, options: AssessOptions): Promise<Assessment> {
+  return keepingSecrets(context, spec, () => assessJob(spec, context, options));
+}
+
+async function assessJob(spec: JobSpec, context: DeployContext, options: AssessOptions): Promise<Assessment> {
+  const { session, journal, placement, record } = context;
+  const { state } = journal;
+  const { adopt, restoreFrom } = spec.policy;
+  refuseDefaultedMove(spec, state?.current);
+
+  // The copy that a preview gets was made before the last update, and so lacks the id of its run.
+  const current = isCopy(journal) ? state?.current : await likelyCurrent(state, context);
+  const isAbsent = current === undefined || current.phase === "destroyed";
+  const foreign = adopt && isAbsent && !state?.recentRuns.includes(adopt.jobId) ? adopt.jobId : undefined;
+  const isPending = restoreFrom !== undefined && !foreign && (isAbsent || restoreFrom !== current.restoreRequest);
+  const request = isPending ? await requestedState(restoreFrom, journal) : undefined;
   const running = current && (await deploymentOf(current, journal));
 
-  const history = { state, deployment: typeof request === "object" ? request.deployment : running, adopting };
-  const planned = await planJob(job, site.flinkVersion, site.facts.config, history);
-  refuseUnpromoted(job, planned.release, [...(state?.releases ?? []), current?.release]);
-  const revisions = secretRevisions(job, planned.plan, prior);
-  const outline = outlineRun(job, site, planned, revisions);
-  const generation = (state?.generation ?? 0) + 1;
-  const common = { planned, outline, secretRevisions: revisions };
-
-  if (adopting) {
-    const comparison = adoptState(planned.plan, generation);
-    const draft = await draftOf(job, planned, outline, comparison.identity, generation);
-    const run: CurrentRun = { ...draft.run, jobId: adopt.jobId, foreign: true, phase: "running" };
-    await refuseUnadoptable(subject, run, planned.plan);
-    const decision = { kind: "deploy", source: { kind: "current" }, comparison } as const;
-    return { ...common, standing: { kind: "healthy", run }, decision, draft };
-  }
-
-  const wish: Wish = {
-    jobKey: job.jobKey,
-    plan: planned.plan,
-    release: planned.release,
-    revision: outline.revision,
-    location: outline.location,
-    suspended: job.arguments.suspended ?? false,
-    // A revision that a killed deploy used may since stand for another value.
-    forced: planned.plan.secrets.some((name) => job.secrets[name] !== prior?.secrets[name]),
-    disposable: isLocal(outline.location),
-    approval: grant ?? job.arguments.approveStateLoss,
+  const history = {
+    state,
+    deployment: typeof request === "object" ? request.deployment : running,
+    adopting: !!foreign,
   };
-  const decideOn = (standing: Standing): Decision =>
-    decide(wish, { standing, deployment: running, request, generation });
-  let standing = recordedStanding(current);
-  let decision = decideOn(standing);
-  if (canAsk && (thorough || decision.kind !== "keep" || isDown(prior?.status))) {
-    standing = await lookUp(current, subject);
-    decision = decideOn(standing);
-  }
-  if (decision.kind === "refuse") throw new UserError(decision.message);
-  const draft =
-    decision.kind === "deploy"
-      ? await draftOf(job, planned, outline, decision.comparison.identity, generation)
-      : undefined;
-  return { ...common, standing, running, decision, draft };
+  const planner = session.openPlanner(placement.flinkVersion);
+  const planned = await planJob(planner, spec.bundle, placement.facts.config, history);
+  const revisions = secretRevisions(spec.bundle, planned.plan, record);
+  const run = pendingRun(spec, context, planned, revisions);
+  if (state === undefined && !foreign && (await recoverDestroyed(context, run)))
+    return assessJob(spec, context, options);
+  if (isPending && request === undefined) throw unknownRestorePoint(restoreFrom, spec.key);
+
+  const generation = (state?.generation ?? 0) + 1;
+  const desired = desiredJob(spec, context, planned, run, options.grant);
+  const judged = foreign
+    ? await judgeAdoption(desired, foreign, context, generation)
+    : await judge(desired, context, run, current, options, {
+        deployment: running,
+        request,
+        generation,
+        computesTheSame: current?.bounded && (await isSameComputation(current, run, planned, spec, journal)),
+        stateAgeMs: await stateAgeMs(current, request, journal),
+        clusterConfig: current?.location === run.location ? placement.facts.config : undefined,
+      });
+  const refusal = await refusalOf(spec, context, planned, judged.decision, current);
+  const decision: Decision = refusal ? { kind: "refuse", refusal } : judged.decision;
+  const findings = findingsOf(spec, context, planned, run, decision);
+  if (!spec.policy.suspended) session.plans.set(spec.key, { name: spec.declaration.resource, plan: planned.plan });
+  const assessment = { ...judged, decision, planned, findings, run, secretRevisions: revisions, running };
+  if (decision.kind !== "deploy") return assessment;
+
+  const parts = { operators: decision.comparison.identity, generation, bootstrap: await session.bootstrapJar() };
+  const pending = pendingDeployment(spec, planned, run, parts);
+  const trial = { store: context.store, secrets: knownSecrets(spec.bundle), jarArguments: [] };
+  placement.target.check?.(launchOf(pending.deployment, { jobKey: spec.key, jobId: newJobId(spec.key) }, trial));
+  if (!foreign) return { ...assessment, pending };
+  const adopted: CurrentRun = { ...pending.run, jobId: foreign, foreign: true, phase: "running" };
+  return { ...assessment, pending, running: undefined, observed: { kind: "healthy", run: adopted } };
 }
 
-async function deploymentOf(run: CurrentRun, journal: Journal): Promise<Deployment> {
-  if (isFromRecord(journal) && !(await journal.store.has(artifactKey(run.deployment)))) {
-    throw lostJournal(journal.jobKey, journal.store.uri);
-  }
-  return readDeployment(journal.store, run.deployment);
+function desiredJob(
+  { key, bundle, policy }: JobSpec,
+  { record }: DeployContext,
+  { plan }: Planned,
+  { release, revision, location }: PendingRun,
+  grant: Grant | undefined,
+): DesiredJob {
+  const changed = plan.secrets.filter((name) => bundle.secrets[name] !== record?.secrets[name]);
+  return {
+    jobKey: key,
+    plan,
+    release,
+    revision,
+    location,
+    suspended: policy.suspended,
+    rotatedSecrets: changed.filter((name) => record?.secrets[name] !== undefined),
+    // A revision that a killed deploy used may since stand for another value.
+    forced: changed.length > 0,
+    approval: grant ?? policy.approval,
+  };
 }
 
-async function lookUp(current: CurrentRun | undefined, { site, around }: Case): Promise<Standing> {
-  if (current === undefined || recordedStanding(current).kind !== "healthy") return recordedStanding(current);
-  const run = { ...current, location: (await around.targetOf(current)).location };
+async function judge(
+  desired: DesiredJob,
+  context: DeployContext,
+  { directories }: PendingRun,
+  current: CurrentRun | undefined,
+  { thorough }: AssessOptions,
+  input: Omit<DecisionInput, "observed">,
+): Promise<Judged> {
+  const { journal, record, placement, jobKey } = context;
+  let observed = isCopy(journal) ? asExpected(current) : asRecorded(current);
+  const decision = decide(desired, { ...input, observed });
+  const isRoutine = !thorough && decision.kind === "keep" && !needsAttention(record?.status);
+  if (isRoutine && !isCopy(journal)) return { observed, decision, unknownState: [] };
+  if (!isCopy(journal)) observed = await lookUp(current, context);
+  // A cluster takes no second copy, so a run that lives has no successor.
+  if (isLive(observed)) return { observed, decision: decide(desired, { ...input, observed }), unknownState: [] };
+
+  const copy = await unknownCopy(jobKey, journal.state, placement.target);
+  if (copy !== undefined) {
+    const refusal = { code: "unknown-copy", jobKey, jobId: copy, location: placement.target.location } as const;
+    return { observed, decision: { kind: "refuse", refusal }, unknownState: [] };
+  }
+  const isKnown = !isCopy(journal) || current?.phase === "destroyed";
+  const unknownState = directories && isKnown ? await stateOfUnknownRuns(journal.state, directories, context) : [];
+  return { observed, decision: decide(desired, { ...input, observed, unknownState: unknownState[0] }), unknownState };
+}
+
+async function judgeAdoption(
+  desired: DesiredJob,
+  jobId: string,
+  { jobKey, placement: { target } }: DeployContext,
+  generation: number,
+): Promise<Judged> {
+  const { status } = await target.observe({ jobKey, jobId });
+  const vertices = status === "running" ? await target.describeVertices({ jobKey, jobId }) : [];
+  const foreign = { jobId, status, missingNodes: nodesMissingFrom(vertices, desired.plan) };
+  return { observed: { kind: "none" }, decision: decideAdoption(desired, foreign, generation), unknownState: [] };
+}
+
+/** The reasons that have nothing to do with state come first. */
+async function refusalOf(
+  spec: JobSpec,
+  context: DeployContext,
+  { plan, release }: Planned,
+  decision: Decision,
+  current: CurrentRun | undefined,
+): Promise<Refusal | undefined> {
+  const { session, record, journal } = context;
+  const ofOwner =
+    sharedKey(session, spec.key, spec.declaration) ??
+    (record ? undefined : (otherOwner(spec, context) ?? (await twinOf(spec, context, plan))));
+  const { promotedReleases } = spec.policy;
+  const allowed = promotedReleases && [...promotedReleases, ...(journal.state?.releases ?? []), current?.release];
+  if (ofOwner !== undefined || allowed === undefined || allowed.includes(release)) return ofOwner;
+  return { code: "unpromoted", release, also: decision.kind === "refuse" ? decision.refusal : undefined };
+}
+
+/** The warnings of a job that nobody has touched would bury what matters. */
+function findingsOf(
+  { key, bundle, policy: { lint, suspended } }: JobSpec,
+  { placement, session }: DeployContext,
+  { plan, findings }: Planned,
+  { directories }: PendingRun,
+  decision: Decision,
+): Finding[] {
+  const lints = lintPlan(plan, { ...placement.facts, checkpointDirectory: directories?.checkpoints }, lint).filter(
+    ({ severity }) => decision.kind !== "keep" || severity === "error",
+  );
+  const clashes = [...session.plans].flatMap(([jobKey, other]) =>
+    suspended || jobKey === key ? [] : clashesBetween(plan, other),
+  );
+  return [
+    ...applyLevels(findings, lint),
+    ...[...lints, ...clashes].map((finding) => ({ file: bundle.script.name, ...finding })),
+  ];
+}
+
+/** A copy that was made ahead of a suspension does not say where its savepoint went. */
+function asExpected(run: CurrentRun | undefined): ObservedJob {
+  const resumeFrom = { kind: "savepoint", path: "its last savepoint" } as const;
+  return asRecorded(run?.phase === "suspended" ? { ...run, resumeFrom: run.resumeFrom ?? resumeFrom } : run);
+}
+
+async function lookUp(current: CurrentRun | undefined, context: DeployContext): Promise<ObservedJob> {
+  if (current === undefined || !mayBeRunning(current)) return asRecorded(current);
+  const run = { ...current, location: (await context.targetOf(current)).location };
   try {
-    return await inspect(run, around);
+    return await inspect(run, context);
   } catch (error) {
-    if (!(error instanceof UserError) || run.location === site.target.location) throw error;
-    const resumeFrom = await newestState(run, { status: "absent" }, around.connection);
+    if (!(error instanceof UserError) || run.location === context.placement.target.location) throw error;
+    const resumeFrom = await newestState(run, { status: "absent" }, context.openState);
     return { kind: "unreachable", run, resumeFrom, reason: error.message };
   }
 }
 
-async function requestedState(path: string, journal: Journal): Promise<Facts["request"]> {
+/** Goes on from the note that a destroy left beside the job's state, in memory only. */
+async function recoverDestroyed(context: DeployContext, { directories }: PendingRun): Promise<boolean> {
+  if (directories === undefined) return false;
+  const note = await findNote(context, directories, await stateOfUnknownRuns(undefined, directories, context));
+  if (note !== undefined) context.journal = await journalFrom(note, context.jobKey, context.store.uri);
+  return note !== undefined;
+}
+
+/** `undefined` if no run in the journal wrote it. */
+async function requestedState(path: string, journal: Journal): Promise<DecisionInput["request"]> {
   if (path === "none") return path;
   const runs = runsIn(await journal.entries()).reverse();
   // A checkpoint's path has its job's id, and a savepoint's name the first six digits of that.
   const run =
     runs.find(({ jobId }) => path.includes(jobId)) ??
     runs.find(({ jobId }) => path.includes(`savepoint-${jobId.slice(0, 6)}-`));
-  if (run === undefined) {
-    throw new UserError(
-      `restoreFrom names ${path}, which no run of '${journal.jobKey}' wrote, so what it holds cannot be judged. ` +
-        "'flinksql history' lists this job's savepoints. A job that was started elsewhere enters through 'adopt'.",
-    );
-  }
-  return { point: restorePointAt(path), run, deployment: await readDeployment(journal.store, run.deployment) };
+  return run && { point: restorePointAt(path), run, deployment: await deploymentOf(run, journal) };
 }
 
-function refuseUnpromoted(
-  { arguments: { promotedReleases } }: Job,
-  release: string,
-  own: (string | undefined)[],
-): void {
-  if (promotedReleases === undefined || [...promotedReleases, ...own].includes(release)) return;
-  throw new UserError(
-    `Release ${release} has not been promoted: it has succeeded neither in the stack that this one promotes from, ` +
-      "nor in this one. Deploy it there first.",
+async function stateAgeMs(
+  current: JobState["current"],
+  request: DecisionInput["request"],
+  journal: Journal,
+): Promise<number | undefined> {
+  let time = current && !mayBeRunning(current) ? (current.stoppedAt ?? journal.time) : undefined;
+  if (typeof request === "object") {
+    const ended = (await journal.entries()).find(({ state }) => state.current?.resumeFrom?.path === request.point.path);
+    time = ended?.state.current?.stoppedAt ?? ended?.time;
+  }
+  return time === undefined ? undefined : Date.now() - Date.parse(time);
+}
+
+async function isSameComputation(
+  current: CurrentRun,
+  { revision }: PendingRun,
+  { plan, request }: Planned,
+  { bundle }: JobSpec,
+  journal: Journal,
+): Promise<boolean> {
+  if (current.revision === revision) return true;
+  if (current.phase === "destroyed") return false;
+  const ran = await deploymentOf(current, journal);
+  const was = { plan: ran.plan, inputs: await readManifest(journal.store, ran), jars: ran.dependencies };
+  return computesTheSame(was, { plan, inputs: request, jars: bundle.jars });
+}
+
+function unknownRestorePoint(path: string, jobKey: string): UserError {
+  return new UserError(
+    `restoreFrom names ${path}, which no run of '${jobKey}' wrote, so what it holds cannot be judged. ` +
+      "'flinksql history' lists this job's savepoints. A job that was started elsewhere enters through 'adopt'.",
   );
 }
 
-async function refuseUnadoptable({ job, site }: Case, { jobId }: CurrentRun, plan: Plan): Promise<void> {
-  if (job.arguments.suspended) throw new UserError("Adopt the job first, and suspend it in a later deploy.");
-  const run = { jobKey: job.jobKey, jobId };
-  const { status } = await site.target.observe(run);
-  if (status !== "running") {
-    throw new UserError(`Only a running job can be adopted, and job ${jobId} is ${status} on ${site.target.location}.`);
-  }
-  const missing = nodesMissingFrom(await site.target.describeVertices(run), plan);
-  if (missing.length > 0) {
-    throw new UserError(
-      `Job ${jobId} does not run this SQL. Adopt it with its original SQL and options, and edit it afterwards. ` +
-        `It has no:\n${missing.map((description) => `  ${description}`).join("\n")}`,
-    );
-  }
+function refuseDefaultedMove({ placement }: JobSpec, run: CurrentRun | undefined): void {
+  if (placement.target !== undefined || run === undefined || run.phase === "destroyed" || isLocal(run.location)) return;
+  throw new UserError(
+    `The job runs on ${run.location}, but now has no target. Set target or flinksql:target again. To move the job ` +
+      'to this machine, set it to "local".',
+  );
 }

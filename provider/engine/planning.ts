@@ -1,25 +1,26 @@
+// Turns a bundle, and what the job has been through, into requests to the planner.
 import { digestOfValue } from "../digest";
+import { InvalidInput, isError, refuseErrors, type Finding } from "../finding";
+import type { Deployment } from "../journal/deployment";
+import { Journal } from "../journal/journal";
+import type { JobState } from "../journal/state";
+import type { Plan } from "../plan/model";
+import { SAFE_DEFAULTS } from "../planner/defaults";
+import type { Answer, Planner, PlanRequest } from "../planner/protocol";
 import { rebindResources } from "../verdicts/bindings";
 import { compareState } from "../verdicts/compare";
-import { isError, type Finding } from "../finding";
-import type { Plan } from "../plan/model";
-import { openPlanner } from "../planner";
-import { SAFE_DEFAULTS } from "../planner/defaults";
-import type { Answer, PlanRequest } from "../planner/protocol";
-import type { Deployment } from "../journal/deployment";
-import type { JobState } from "../journal/state";
-import { refuseErrors } from "../hosts/pulumi/findings";
-import { UNKNOWN_VALUE, type Job } from "./job";
+import { Targets } from "./placement";
+import type { Session } from "./session";
+import { PENDING_VALUE, type Bundle, type JobSpec } from "./spec";
 
 // The cluster's options that shape a plan, or that say otherwise than the safe defaults.
 const FROM_CLUSTER =
   /^(table\.|parallelism\.default$|pipeline\.(max-parallelism|operator-chaining)|state\.backend(\.type)?$|execution\.(runtime-mode|checkpointing\.(interval|externalized-checkpoint-retention))$)/;
 
-export interface Planned {
+/** The planner's answer, and what was asked. */
+export interface Planned extends Answer<"plan"> {
   request: PlanRequest;
   plan: Plan;
-  findings: Finding[];
-  usedCatalog?: string;
   release: string;
   resourceEntries: Answer<"checkResources">["entries"];
   /** The catalog changes that the plan takes as done. */
@@ -27,40 +28,43 @@ export interface Planned {
 }
 
 export interface History {
-  state?: JobState;
+  state?: Pick<JobState, "applied" | "current" | "generation">;
   /** The deployment whose resources entries are bound to operators. */
-  deployment?: Deployment;
+  deployment?: Pick<Deployment, "plan" | "identity">;
   adopting?: boolean;
 }
 
-type Bundle = Pick<Job, "script" | "catalog" | "jars" | "variables" | "secrets" | "config">;
-
 /** The request for a job without its history or sizing, whose answer serves every stack from the cache. */
-export function bareRequest(job: Bundle, clusterConfig: Record<string, string>): PlanRequest {
-  const { script, catalog, jars, variables, secrets, config } = job;
+function bareRequest(bundle: Bundle, clusterConfig: Record<string, string>): PlanRequest {
+  const { script, catalog, jars, variables, secrets, config } = bundle;
   const fromCluster = Object.entries(clusterConfig).filter(([key]) => FROM_CLUSTER.test(key));
   const defaults = { ...SAFE_DEFAULTS, ...Object.fromEntries(fromCluster) };
   return { script, catalog, dependencies: jars, variables, secrets, defaults, config };
 }
 
-export function releaseOf(plan: Plan, { jars }: Pick<Job, "jars">): string {
+/** The request for a job that has no cluster and no history. */
+export function sizedRequest(bundle: Bundle): PlanRequest {
+  return { ...bareRequest(bundle, {}), resources: bundle.resources };
+}
+
+export function releaseOf(plan: Plan, { jars }: Pick<Bundle, "jars">): string {
   return digestOfValue([plan.digests.logic, jars.map(({ digest }) => digest).sort()]).slice(0, 24);
 }
 
+/** Throws `InvalidInput` if there is no plan. Without an error among its findings, a secret's value is missing. */
 export async function planJob(
-  job: Job,
-  flinkVersion: string,
+  planner: Planner,
+  bundle: Bundle,
   clusterConfig: Record<string, string>,
   history: History,
 ): Promise<Planned> {
-  const planner = openPlanner(flinkVersion);
   const ask = async (request: PlanRequest): Promise<Omit<Planned, "resourceEntries" | "applied">> => {
-    const { findings, plan, usedCatalog } = await planner.ask("plan", request);
-    refuseErrors(findings);
-    if (plan === undefined) throw new Error("The planner gave neither a plan nor an error.");
-    return { request, plan, findings, usedCatalog, release: releaseOf(plan, job) };
+    const { plan, ...answer } = await planner.ask("plan", request);
+    refuseErrors(answer.findings);
+    if (plan === undefined) throw new InvalidInput(answer.findings);
+    return { ...answer, request, plan, release: releaseOf(plan, bundle) };
   };
-  const bare = bareRequest(job, clusterConfig);
+  const bare = bareRequest(bundle, clusterConfig);
   const skipping = (applied: JobState["applied"]): PlanRequest =>
     applied || history.adopting
       ? { ...bare, appliedStatements: applied?.statements.map(({ digest }) => digest), upgrade: true }
@@ -78,27 +82,35 @@ export async function planJob(
       planned = await ask(skipping(applied));
     }
   }
-  if (job.resources === undefined) return { ...planned, applied, resourceEntries: [] };
+  const { resources } = bundle;
+  if (resources === undefined) return { ...planned, applied, resourceEntries: [] };
 
-  const { entries } = await planner.ask("checkResources", { resources: job.resources });
-  const { deployment } = history;
-  const generation = (history.state?.generation ?? 0) + 1;
-  const { identity } = compareState(deployment, planned.plan, { generation });
-  const bound = deployment ? rebindResources(deployment.identity, entries, planned.plan, identity) : {};
-  // An entry that names its operator anyway needs no binding, and the plan of its first deploy stays cached.
-  const moved = Object.entries(bound).filter(([index, id]) => {
-    const [entry, operator] = [entries[Number(index)], planned.plan.operators.find((each) => each.id === id)];
-    return (entry?.uid ?? id) !== id || (entry?.name ?? operator?.name) !== operator?.name;
-  });
-  const request = { ...planned.request, resources: job.resources, resourceBindings: Object.fromEntries(moved) };
+  const { entries } = await planner.ask("checkResources", { resources });
+  const request = { ...planned.request, resources, resourceBindings: movedEntries(entries, planned.plan, history) };
   return { ...(await ask(request)), applied, resourceEntries: entries };
 }
 
-/** Validates what can be while some arguments are unknown. An option that takes an unknown value cannot. */
-export async function validateJob(job: Job, flinkVersion: string | undefined): Promise<Answer<"plan">> {
-  const answer = await openPlanner(flinkVersion).ask("plan", { ...bareRequest(job, {}), resources: job.resources });
+/** Plans a job as its deploy will, but for its sizing, and reads its journal only if it must. */
+export async function planAhead(session: Session, spec: JobSpec): Promise<Answer<"plan"> & { flinkVersion: string }> {
+  const store = session.openStore(spec.placement.artifacts);
+  const { facts, flinkVersion } = await new Targets(session, spec.key, store.uri, []).place(spec);
+  const planner = session.openPlanner(flinkVersion);
+  const answer = await planner.ask("plan", bareRequest(spec.bundle, facts.config));
+  if (answer.plan) return { ...answer, flinkVersion };
+
+  // A script that creates an external table is valid a second time only if the first time is known.
+  const { state } = await Journal.open(store, spec.key);
+  const history = { state, adopting: spec.policy.adopt !== undefined };
+  const hasHistory = state?.applied !== undefined || history.adopting;
+  return { ...(hasHistory ? await planJob(planner, spec.bundle, facts.config, history) : answer), flinkVersion };
+}
+
+/** Validates what can be while some values are pending. An option that takes such a value cannot. */
+export async function validate(planner: Planner, bundle: Bundle): Promise<Answer<"plan">> {
+  const answer = await planner.ask("plan", sizedRequest(bundle));
+  const isPending = Object.values(bundle.variables).includes(PENDING_VALUE);
   const doubtful = ({ code, message }: Finding): boolean =>
-    job.unknown.includes("variables") && (code.includes("option") || message.includes(UNKNOWN_VALUE));
+    isPending && (code.includes("option") || message.includes(PENDING_VALUE));
   return { ...answer, findings: answer.findings.filter((finding) => !(isError(finding) && doubtful(finding))) };
 }
 
@@ -111,4 +123,18 @@ export function withApplied(
   const added = changes.map(({ digest, kind }) => ({ digest, repeats: kind === "drop" || kind === "call" }));
   const earlier = applied?.statements.filter(({ digest }) => !added.some((each) => each.digest === digest)) ?? [];
   return { release, statements: [...earlier, ...added] };
+}
+
+/** Entries of the resources file follow their operators to their new places. */
+function movedEntries(entries: Planned["resourceEntries"], plan: Plan, history: History): Record<string, string> {
+  const { deployment, state } = history;
+  if (deployment === undefined) return {};
+  const { identity } = compareState(deployment, plan, { generation: (state?.generation ?? 0) + 1 });
+  const bound = rebindResources(deployment.identity, entries, plan, identity);
+  // An entry that names its operator anyway needs no binding, and the plan of its first deploy stays cached.
+  const moved = Object.entries(bound).filter(([index, id]) => {
+    const [entry, operator] = [entries[Number(index)], plan.operators.find((each) => each.id === id)];
+    return (entry?.uid ?? id) !== id || (entry?.name ?? operator?.name) !== operator?.name;
+  });
+  return Object.fromEntries(moved);
 }

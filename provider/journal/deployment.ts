@@ -2,14 +2,21 @@ import { z } from "zod";
 import { identitySchema } from "../plan/identity";
 import { planSchema, type Plan } from "../plan/model";
 import { slotsOf } from "../plan/totals";
+import type { Manifest } from "../planner/manifest";
 import { artifactKey, artifactRefSchema, readArtifact, type ArtifactRef } from "../stores/artifacts";
 import type { Store } from "../stores/store";
 import type { Artifact, Launch, Run } from "../targets/target";
-import { parseStored } from "./stored";
+import { parseStored, versionsUpTo } from "./stored";
+
+export const RECORD_NAME = "record.json";
+export const MANIFEST_NAME = "deployment.json";
+
+/** It also goes up with the version of the plan or the identity inside. */
+export const DEPLOYMENT_VERSION = 2;
 
 /** All that is needed to start a job again, and to judge a later edit against it. */
 const deploymentSchema = z.object({
-  version: z.literal(1),
+  version: versionsUpTo(DEPLOYMENT_VERSION),
   generation: z.number(),
   plan: planSchema,
   identity: identitySchema,
@@ -23,6 +30,10 @@ export type Deployment = z.infer<typeof deploymentSchema>;
 
 export async function readDeployment(store: Store, ref: ArtifactRef): Promise<Deployment> {
   return parseStored(deploymentSchema, String(await readArtifact(store, ref)), `${store.uri}/${artifactKey(ref)}`);
+}
+
+export async function readManifest(store: Store, { manifest }: Deployment): Promise<Manifest> {
+  return JSON.parse(String(await readArtifact(store, manifest))) as Manifest;
 }
 
 export function artifactsOf({ manifest, bootstrap, dependencies }: Deployment): ArtifactRef[] {

@@ -1,17 +1,18 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
+import spawn from "nano-spawn";
 import { z } from "zod";
 import { digestOfBytes } from "../digest";
 import { UserError } from "../errors";
 import { Once } from "../once";
 import type { Store } from "../stores/store";
 import { jobStateSchema, type JobState, type RunRecord } from "./state";
-import { parseStored } from "./stored";
+import { parseStored, versionsUpTo } from "./stored";
 
 const ENTRY_NAME = /^\d{8}\.json$/;
 
+const VERSION = 2;
+
 const entrySchema = z.object({
-  version: z.literal(1),
+  version: versionsUpTo(VERSION),
   jobKey: z.string(),
   sequence: z.number(),
   time: z.string(),
@@ -22,6 +23,8 @@ const entrySchema = z.object({
     "stop-failed",
     "stopped",
     "starting",
+    "submitted",
+    "withdrawing",
     "deployed",
     "failed",
     "rolled-back",
@@ -29,6 +32,7 @@ const entrySchema = z.object({
     "destroyed",
     "amended",
     "recovered",
+    "claimed",
   ]),
   jobId: z.string().optional(),
   release: z.string().optional(),
@@ -37,18 +41,23 @@ const entrySchema = z.object({
   /** The one taken, or restored from. */
   savepoint: z.string().optional(),
   message: z.string().optional(),
+  /** The `approveStateLoss` that allowed this step. */
+  approval: z.string().optional(),
   /** All that is known after the event, so that a reader needs the last entry only. */
   state: jobStateSchema,
 });
 export type JournalEntry = z.infer<typeof entrySchema>;
-export type EventDetails = Pick<JournalEntry, "jobId" | "release" | "savepoint" | "message">;
+export type EventDetails = Pick<JournalEntry, "jobId" | "release" | "savepoint" | "message" | "approval">;
 
 /** A readable folder name that only this text has, in a store or a state directory. */
 export function folderOf(text: string): string {
   return `${text.replace(/[^\w-]+/g, "-").slice(0, 80)}-${digestOfBytes(text).slice(0, 8)}`;
 }
 
-/** The append-only record of one job. Of two deploys that race for an entry, one fails before it acts. */
+/**
+ * The append-only record of one job. Of two deploys that race for an entry, one fails before it acts. A journal whose
+ * last entry has a newer version does not open, so no append can drop what that entry knows.
+ */
 export class Journal {
   private constructor(
     readonly store: Store,
@@ -77,6 +86,11 @@ export class Journal {
     return this.last?.state;
   }
 
+  /** Of the last entry. */
+  get time(): string | undefined {
+    return this.last?.time;
+  }
+
   get sequence(): number {
     return this.last?.sequence ?? 0;
   }
@@ -93,7 +107,7 @@ export class Journal {
       await store.create(`stacks/${folderOf(state.stack)}/${folderOf(jobKey)}`, Buffer.from(jobKey));
     }
     const [sequence, time, commit] = [this.sequence + 1, new Date().toISOString(), await gitCommit()];
-    await this.write({ version: 1, jobKey, sequence, time, event, commit, ...details, state });
+    await this.write({ version: VERSION, jobKey, sequence, time, event, commit, ...details, state });
   }
 
   /** Continues this journal with another one's entries, when a job moves between stores. */
@@ -114,7 +128,7 @@ export class Journal {
 
 /** The runs that entries speak of, oldest first and with repeats. */
 export function runsIn(entries: JournalEntry[]): RunRecord[] {
-  return entries.flatMap(({ state }) => [state.current, state.attempt].flatMap((run) => run ?? []));
+  return entries.flatMap(({ state }) => [state.current, state.attempt, state.shadow].flatMap((run) => run ?? []));
 }
 
 async function entryKeys(store: Store, folder: string): Promise<string[]> {
@@ -135,8 +149,8 @@ const commits = new Once<string | undefined>();
 
 function gitCommit(): Promise<string | undefined> {
   return commits.get(process.cwd(), () =>
-    promisify(execFile)("git", ["rev-parse", "HEAD"]).then(
-      ({ stdout }) => stdout.trim(),
+    spawn("git", ["rev-parse", "HEAD"]).then(
+      ({ stdout }) => stdout,
       () => undefined,
     ),
   );

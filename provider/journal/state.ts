@@ -8,7 +8,13 @@ export type RestorePoint = z.infer<typeof restorePointSchema>;
 const runSchema = z.object({
   jobId: z.string(),
   location: z.string(),
+  /** The target's settings without credentials, by which the store alone can reach the run. */
+  target: z.record(z.string(), z.unknown()).optional(),
+  /** The folder that its local cluster is in. */
+  dataFolder: z.string().optional(),
   deployment: artifactRefSchema,
+  /** After a rollback from a checkpoint, the digest of the deployment that `deployment` was made from. */
+  original: z.string().optional(),
   release: z.string(),
   /** Covers all that a restart would change. */
   revision: z.string(),
@@ -32,21 +38,33 @@ const currentRunSchema = runSchema.extend({
   /** Where the stop that was asked for writes its savepoint. */
   stopDirectory: z.string().optional(),
   resumeFrom: restorePointSchema.optional(),
+  /** When it was stopped. */
+  stoppedAt: z.string().optional(),
+  /** Why its deploy failed, after it had committed. It has not succeeded until a later deploy sees it healthy. */
+  failure: z.string().optional(),
+  /** With a `failure`: the run that a rollback would bring back. */
+  replaced: runSchema.optional(),
+  /** A statement has destroyed data since it stopped, so no rollback may start it again. */
+  superseded: z.boolean().optional(),
 });
 export type CurrentRun = z.infer<typeof currentRunSchema>;
 
 export const jobStateSchema = z.object({
-  /** The id of the resource that may stop the job. */
+  /** The id of the resource that may change the job. It is `UNCLAIMED` until a stack is about to record that id. */
   owner: z.string(),
-  /** That resource's project and stack, and its name. */
+  /** That resource's project and stack, its name, the types of its parents, and a digest of the stack's backend. */
   stack: z.string(),
   resource: z.string(),
+  parents: z.string().optional(),
+  backend: z.string().optional(),
   /** Counts the runs ever started. New operator uids carry it, so none is used twice. */
   generation: z.number(),
   /** The run that holds the job's state. */
   current: currentRunSchema.optional(),
-  /** A run that was started from `current`'s state and is not known to have completed a checkpoint. */
-  attempt: runSchema.optional(),
+  /** A run that was started from `current`'s state and has not proved itself. */
+  attempt: runSchema.extend({ submitted: z.boolean().optional() }).optional(),
+  /** A run beside `current` that reads history; its id bears the mark of its slot. It holds none of the job's state until it takes over. */
+  shadow: runSchema.extend({ phase: z.enum(["starting", "catching-up", "caught-up"]) }).optional(),
   /** The latest job ids, by which a stack's state and the journal recognise each other. */
   recentRuns: z.array(z.string()),
   /** The latest releases that have succeeded, oldest first. */
@@ -60,15 +78,24 @@ export const jobStateSchema = z.object({
 });
 export type JobState = z.infer<typeof jobStateSchema>;
 
-export type Ownership = Pick<JobState, "owner" | "stack" | "resource" | "sinks">;
+export const UNCLAIMED = "";
+
+export type Ownership = Pick<JobState, "owner" | "stack" | "resource" | "parents" | "backend">;
+
+export function ownershipOf({ owner, stack, resource, parents, backend }: JobState): Ownership {
+  return { owner, stack, resource, parents, backend };
+}
 
 export function initialState(ownership: Ownership): JobState {
-  return { ...ownership, generation: 0, recentRuns: [], releases: [] };
+  return { ...ownership, generation: 0, recentRuns: [], releases: [], sinks: [] };
 }
 
 /** Something has been started, and not destroyed. */
 export function hasJob(state: JobState | undefined): boolean {
-  return state?.attempt !== undefined || (state?.current !== undefined && state.current.phase !== "destroyed");
+  return (
+    (state?.attempt ?? state?.shadow) !== undefined ||
+    (state?.current !== undefined && state.current.phase !== "destroyed")
+  );
 }
 
 export function withLatest(list: string[], item: string): string[] {

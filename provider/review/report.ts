@@ -5,7 +5,7 @@ import { ACTION_TEXT, type Review } from "../engine/review";
 import { drawingOfJob } from "./job-drawing";
 import { code, codeBlock, table } from "./markdown";
 import { drawMermaid } from "./mermaid";
-import type { JobPreview, Preview } from "../hosts/cli/preview";
+import type { JobPreview, Preview } from "./preview";
 
 // GitHub refuses a comment of more than 65,536 characters.
 const MAX_CHARACTERS = 64_000;

@@ -1,24 +1,28 @@
 // What to do about a job. Nothing here does I/O.
-import { compareState, type StateComparison } from "../verdicts/compare";
-import { digestOfObjections } from "../verdicts/verdicts";
-import { formatHeadline, formatVerdicts } from "../verdicts/wording";
-import type { Plan } from "../plan/model";
-import { grantFor, requestApproval, tokenFor, type Grant, type Risk } from "./approval";
 import type { Deployment } from "../journal/deployment";
-import { isLive, type Standing } from "./standing";
 import type { RestorePoint, RunRecord } from "../journal/state";
+import type { Plan } from "../plan/model";
+import { savepointFormat } from "../targets/state-backend";
+import type { Observation } from "../targets/target";
+import { adoptState, compareState, type StateComparison } from "../verdicts/compare";
+import { digestOfObjections } from "../verdicts/verdicts";
+import { choicesFor, grantFor, tokenFor, type Grant } from "./approval";
+import { isLive, stateLeftBy, type ObservedJob } from "./observed-job";
+import type { Refusal } from "./refusal";
+import { holdsState, risksOf, type Risk } from "./risks";
+import type { LeftState } from "./unknown-runs";
 
-export interface Wish {
+export interface DesiredJob {
   jobKey: string;
   plan: Plan;
   release: string;
   revision: string;
   location: string;
   suspended: boolean;
+  /** The secrets whose values differ from those that the stack has on record. */
+  rotatedSecrets: string[];
   /** Restart even at the same revision. */
   forced: boolean;
-  /** A destroyed job's state needs no decision from the user. */
-  disposable: boolean;
   approval?: string | Grant;
 }
 
@@ -28,169 +32,175 @@ export interface Origin {
   deployment: Deployment;
 }
 
-export interface Facts {
-  standing: Standing;
-  /** Of the standing's run. */
+export type RestoreRequest = Origin & { point: RestorePoint };
+
+export interface DecisionInput {
+  observed: ObservedJob;
+  /** Of the observed run. */
   deployment?: Deployment;
   /** A `restoreFrom` that has not been applied. */
-  request?: "none" | (Origin & { point: RestorePoint });
+  request?: "none" | RestoreRequest;
   generation: number;
+  /** The observed run is bounded, and the desired job would write the same rows. */
+  computesTheSame?: boolean;
+  /** How old the state to restore is at least. */
+  stateAgeMs?: number;
+  /** Left by a run that the journal does not know. */
+  unknownState?: LeftState;
+  /** The options that the observed run has from its cluster. */
+  clusterConfig?: Record<string, string>;
 }
 
-export type Source =
+export type RestoreSource =
   | { kind: "empty" }
   /** Whatever the current run leaves when it ends. */
   | { kind: "current" }
-  | { kind: "requested"; point: RestorePoint; foreign: boolean };
+  | { kind: "requested"; point: RestorePoint };
+
+export const ACTIONS = ["start", "upgrade", "restart", "resume", "replay", "restore", "adopt", "move"] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export interface Deploy {
+  kind: "deploy";
+  strategy: "restart" | "adopt";
+  action: Action;
+  source: RestoreSource;
+  comparison: StateComparison;
+  /** The verdicts hold only for a canonical savepoint, and not for a checkpoint in its place. */
+  needsSavepoint: boolean;
+  grant?: Grant;
+}
 
 export type Decision =
   | { kind: "keep" }
   | { kind: "suspend" }
-  | { kind: "deploy"; source: Source; comparison: StateComparison; grant?: Grant }
-  | { kind: "refuse"; message: string };
+  /** Watch a run again whose deploy failed after it had committed. */
+  | { kind: "confirm" }
+  | Deploy
+  | { kind: "refuse"; refusal: Refusal };
 
-export function decide(wish: Wish, facts: Facts): Decision {
-  const { standing, request } = facts;
-  const run = standing.kind === "none" ? undefined : standing.run;
-  const edited = run?.revision !== wish.revision || request !== undefined || wish.plan.catalogChanges.length > 0;
-  if (!edited && standing.kind === "finished") return { kind: "keep" };
-  if (!edited && wish.suspended) return suspension(standing);
-  const inPlace = run?.location === wish.location && run.phase === "running" && !run.foreign;
-  if (!edited && !wish.forced && isLive(standing) && inPlace) return { kind: "keep" };
+export function decide(desired: DesiredJob, input: DecisionInput): Decision {
+  const { observed, request, unknownState } = input;
+  const run = observed.kind === "none" ? undefined : observed.run;
+  const isAsked = request !== undefined || desired.plan.catalogChanges.length > 0;
+  const isOver = observed.kind === "finished" || observed.kind === "lost";
+  if (isOver && input.computesTheSame && !isAsked) return { kind: "keep" };
 
-  if (
-    standing.kind === "ended" &&
-    standing.run.phase === "destroyed" &&
-    standing.resumeFrom &&
-    !request &&
-    !wish.disposable
-  ) {
-    const message =
-      `This job was destroyed, and left its state at ${standing.resumeFrom.path}. ` +
-      'Set restoreFrom to that path to go on from it, or to "none" to start empty.';
-    return { kind: "refuse", message };
+  const isEdited = run?.revision !== desired.revision || isAsked;
+  if (!isEdited && desired.suspended) return suspension(observed);
+  const isInPlace = run?.location === desired.location && run.phase === "running" && !run.foreign;
+  if (!isEdited && !desired.forced && isLive(observed) && isInPlace) {
+    return { kind: run.failure === undefined ? "keep" : "confirm" };
   }
-  const deployment = deploymentFor(wish, facts);
+
+  const left = stateLeftBy(observed);
+  if (request === undefined && run?.phase === "destroyed" && left !== undefined) {
+    return refuse({ code: "destroyed", path: left.path });
+  }
+  if (request === undefined && !holdsState(observed) && unknownState !== undefined) {
+    return refuse({ code: "unknown-state", path: unknownState.path });
+  }
+  const deploy = decideDeploy(desired, input);
   // An edit to a suspended job is judged now, though it runs later.
-  return wish.suspended && deployment.kind === "deploy" ? suspension(standing) : deployment;
+  return desired.suspended && deploy.kind === "deploy" ? suspension(observed) : deploy;
 }
 
-/** The run whose state the next one would restore. */
-export function originOf({ standing, deployment, request }: Facts): Origin | undefined {
-  if (request !== undefined) return request === "none" ? undefined : request;
-  return holdsState(standing) && deployment && standing.kind !== "none" ? { run: standing.run, deployment } : undefined;
+/** For a job that something else started. `missingNodes` are those of the plan that it does not show. */
+export function decideAdoption(
+  { plan, suspended, location }: DesiredJob,
+  foreign: { jobId: string; status: Observation["status"]; missingNodes: string[] },
+  generation: number,
+): Decision {
+  const { jobId, status, missingNodes } = foreign;
+  if (suspended) return refuse({ code: "adoption-suspended" });
+  if (status !== "running") return refuse({ code: "adoption-not-running", jobId, status, location });
+  if (missingNodes.length > 0) return refuse({ code: "adoption-other-sql", jobId, missingNodes });
+  const [source, comparison] = [{ kind: "current" } as const, adoptState(plan, generation)];
+  return { kind: "deploy", strategy: "adopt", action: "adopt", source, comparison, needsSavepoint: false };
 }
 
-function suspension(standing: Standing): Decision {
-  const settled = standing.kind === "none" || ["suspended", "destroyed", "finished"].includes(standing.run.phase);
-  return { kind: settled ? "keep" : "suspend" };
+function refuse(refusal: Refusal): Decision {
+  return { kind: "refuse", refusal };
 }
 
-function holdsState(standing: Standing): boolean {
-  if (standing.kind === "none" || standing.kind === "finished") return false;
-  return standing.run.mode === "streaming" && standing.run.phase !== "destroyed";
+function suspension(observed: ObservedJob): Decision {
+  if (observed.kind === "none" || observed.kind === "lost") return { kind: "keep" };
+  return { kind: ["suspended", "destroyed", "finished"].includes(observed.run.phase) ? "keep" : "suspend" };
 }
 
-function deploymentFor(wish: Wish, facts: Facts): Decision {
-  const { standing, request, generation } = facts;
-  const origin = originOf(facts);
-  if (origin?.run.foreign && origin.deployment.plan.digests.fingerprint !== wish.plan.digests.fingerprint) {
-    return {
-      kind: "refuse",
-      message: "This state belongs to a job that is being adopted. Deploy its original SQL first.",
-    };
+function decideDeploy(desired: DesiredJob, input: DecisionInput): Decision {
+  const { plan, rotatedSecrets } = desired;
+  const { observed, request, generation } = input;
+  const origin = originOf(input);
+  if (origin?.run.foreign && origin.deployment.plan.digests.fingerprint !== plan.digests.fingerprint) {
+    return refuse({ code: "being-adopted" });
   }
-  const point =
-    typeof request === "object" ? request.point : "resumeFrom" in standing ? standing.resumeFrom : undefined;
-  const fromSavepoint = point === undefined || point.kind === "savepoint";
-  const options = { generation, canonicalSavepoint: fromSavepoint };
-  const comparison = compareState(origin?.deployment, wish.plan, options);
+  const options = { generation, rotatedSecrets, canonicalSavepoint: isFromCanonicalSavepoint(origin, input) };
+  const comparison = compareState(origin?.deployment, plan, options);
+  const objections: Risk[] = comparison.needsApproval
+    ? [{ code: "verdicts", digest: digestOfObjections(comparison) }]
+    : [];
+  const risks = [...risksOf(plan, input), ...objections];
 
-  const risks = [...standingRisks(facts), ...stateRisks(comparison), ...catalogRisks(wish.plan)];
-  const from = standing.kind === "none" ? undefined : standing.run.deployment.digest;
-  const token = tokenFor([wish.jobKey, from, wish.release, wish.plan.digests.fingerprint], risks);
-  const grant = grantFor(risks, token, wish.approval);
+  const from = observed.kind === "none" ? undefined : (observed.run.original ?? observed.run.deployment.digest);
+  const token = tokenFor([desired.jobKey, from, desired.release, plan.digests.fingerprint], risks);
+  const question = { risks, token, choices: choicesFor(risks, comparison) };
+  const grant = risks.length > 0 ? grantFor(question, desired.approval) : undefined;
+  const action = actionOf(desired, input, origin);
   if (risks.length > 0 && grant === undefined) {
-    return { kind: "refuse", message: requestApproval(risks, token, wish.approval !== undefined, comparison) };
+    const hasOtherApproval = desired.approval !== undefined;
+    return refuse({ code: "needs-approval", ...question, comparison, action, hasOtherApproval });
   }
+
   if (origin === undefined || grant?.choice === "replay") {
     return {
       kind: "deploy",
+      strategy: "restart",
+      action: grant?.choice === "replay" ? "replay" : "start",
       source: { kind: "empty" },
-      comparison: compareState(undefined, wish.plan, { generation }),
+      comparison: origin === undefined ? comparison : compareState(undefined, plan, { generation }),
+      needsSavepoint: false,
       grant,
     };
   }
-  const source: Source =
-    typeof request === "object"
-      ? { kind: "requested", point: request.point, foreign: !!request.run.foreign }
-      : { kind: "current" };
-  const chosen =
-    grant && comparison.needsApproval
-      ? compareState(origin.deployment, wish.plan, { ...options, choice: grant.choice })
-      : comparison;
-  return { kind: "deploy", source, comparison: chosen, grant };
+  const choice = comparison.needsApproval ? grant?.choice : undefined;
+  const compare = (canonicalSavepoint: boolean): StateComparison =>
+    compareState(origin.deployment, plan, { ...options, canonicalSavepoint, choice });
+  const chosen = choice === undefined ? comparison : compare(options.canonicalSavepoint);
+  return {
+    kind: "deploy",
+    strategy: origin.run.foreign ? "adopt" : "restart",
+    action,
+    source: typeof request === "object" ? { kind: "requested", point: request.point } : { kind: "current" },
+    comparison: chosen,
+    needsSavepoint: options.canonicalSavepoint && isLive(observed) && !isSameOutcome(chosen, compare(false)),
+    grant,
+  };
 }
 
-function standingRisks({ standing, request }: Facts): Risk[] {
-  if (standing.kind === "none" || standing.kind === "finished") return [];
-  const { jobId, location } = standing.run;
-  const newest = standing.kind === "healthy" ? undefined : standing.resumeFrom;
-  const risks: Risk[] = [];
-  if (standing.kind === "unreachable") {
-    const lines = [
-      standing.reason,
-      `Job ${jobId} may still run on ${location}. Go ahead only if that cluster is gone for good.`,
-    ];
-    risks.push({ id: `unreachable ${jobId}`, lines });
-  }
-  if (request === undefined) {
-    if (holdsState(standing) && standing.kind !== "healthy" && newest === undefined) {
-      const lines = [
-        `Job ${jobId} cannot take a savepoint, and none of its checkpoints can be found or kept.`,
-        "If you know of one, set restoreFrom to its path.",
-      ];
-      risks.push({ id: `no state ${jobId}`, lines, replayOnly: true });
-    }
-  } else if (request === "none") {
-    const lines = ['restoreFrom is "none", which leaves all of this job\'s state behind.'];
-    if (holdsState(standing)) risks.push({ id: "restore none", lines, replayOnly: true });
-  } else if (isLive(standing) || !isNewest(request, standing.run, newest)) {
-    const lines = [
-      `The job has committed output since ${request.point.path}.`,
-      "Going back reads that input again, and a transactional sink may repeat or lose rows.",
-    ];
-    risks.push({ id: `rewind ${request.point.path}`, lines });
-  }
-  return risks;
+/** The run whose state the next one would restore. */
+function originOf({ observed, deployment, request }: DecisionInput): Origin | undefined {
+  if (request !== undefined) return request === "none" ? undefined : request;
+  return observed.kind !== "none" && holdsState(observed) && deployment ? { run: observed.run, deployment } : undefined;
 }
 
-function isNewest(
-  request: Origin & { point: RestorePoint },
-  run: RunRecord,
-  newest: RestorePoint | undefined,
-): boolean {
-  const lastName = (path: string): string | undefined =>
-    path
-      .replace(/\/(_metadata)?$/, "")
-      .split("/")
-      .at(-1);
-  return (
-    request.run.jobId === run.jobId && newest !== undefined && lastName(newest.path) === lastName(request.point.path)
-  );
+function isFromCanonicalSavepoint(origin: Origin | undefined, input: DecisionInput): boolean {
+  if (origin === undefined) return true;
+  if (savepointFormat(origin.deployment.config, input.clusterConfig) !== "canonical") return false;
+  if (typeof input.request === "object") return input.request.point.kind === "savepoint";
+  const { observed } = input;
+  return observed.kind === "healthy" || (!isLive(observed) && stateLeftBy(observed)?.kind !== "checkpoint");
 }
 
-function stateRisks(comparison: StateComparison): Risk[] {
-  if (!comparison.needsApproval) return [];
-  const lines = [formatHeadline(comparison), ...formatVerdicts(comparison).map((line) => `  ${line}`)];
-  return [{ id: digestOfObjections(comparison), lines, choices: comparison.choices }];
+function isSameOutcome(one: StateComparison, other: StateComparison): boolean {
+  return one.state !== "migrated" && one.state === other.state && digestOfObjections(one) === digestOfObjections(other);
 }
 
-function catalogRisks({ catalogChanges }: Plan): Risk[] {
-  return catalogChanges
-    .filter(({ destructive }) => destructive)
-    .map(({ digest, summary, line }) => ({
-      id: `catalog ${digest}`,
-      lines: [`Line ${line} destroys data: ${summary}. If that is not meant to run again, remove it.`],
-    }));
+function actionOf({ location }: DesiredJob, { observed, request }: DecisionInput, origin: Origin | undefined): Action {
+  if (origin === undefined) return holdsState(observed) ? "replay" : "start";
+  if (request !== undefined) return "restore";
+  if (origin.run.foreign) return "adopt";
+  if (observed.kind === "cannot-savepoint") return "restart";
+  if (!isLive(observed)) return "resume";
+  return origin.run.location === location ? "upgrade" : "move";
 }

@@ -1,105 +1,154 @@
 import pRetry from "p-retry";
-import { UserError } from "../errors";
-import { tell } from "../progress";
-import { Unreachable } from "../targets/rest-client";
-import { SavepointFailed, type Launch, type Observation, type Run } from "../targets/target";
-import { awaitHealth } from "./health";
+import { messageOf, UserError } from "../errors";
+import { readDeployment } from "../journal/deployment";
 import type { EventDetails, Journal, JournalEntry } from "../journal/journal";
-import { hasCommitted, inspect, isLive, observe, type Standing, type Surroundings } from "./standing";
 import { initialState, recordOf, withLatest } from "../journal/state";
 import type { CurrentRun, JobState, Ownership, RestorePoint, RunRecord } from "../journal/state";
+import { log } from "../progress";
+import type { StoreSettings } from "../stores/settings";
+import { Unreachable } from "../targets/rest-client";
+import { savepointFormat } from "../targets/state-backend";
+import { SavepointFailed, type ClusterFacts, type Launch, type Observation } from "../targets/target";
+import { awaitHealth, DEFAULT_SETTLE_SECONDS } from "./health";
+import { hasCommitted, inspect, isLive, mayHaveFinished, observeRun, runOf, stateLeftBy } from "./observed-job";
+import type { LiveJob, ObservedJob, RunAccess } from "./observed-job";
 
 // Flink gives a savepoint up sooner, at its checkpoint timeout.
-export const SAVEPOINT_TIMEOUT_MS = 6 * 60 * 60_000;
+const SAVEPOINT_TIMEOUT_MS = 6 * 60 * 60_000;
+const DEFAULT_DEADLINE_SECONDS = 300;
 
-export const DEFAULT_DEADLINE_SECONDS = 300;
-
-export interface Workplace extends Surroundings {
+export interface RolloutContext extends RunAccess {
   journal: Journal;
-  ownership: Ownership;
-  deadlineSeconds: number;
-  /** Removes secrets from a message that is about to be stored. */
-  mask(text: string): string;
+  /** How S3 and HDFS are reached. */
+  connection: StoreSettings;
 }
+
+export interface Patience {
+  deadlineSeconds?: number;
+  settleSeconds?: number;
+}
+
+/** A run that has not proved itself. `committed` is as last seen. */
+export interface FailedStart {
+  reason: string;
+  committed: boolean;
+}
+
+/** What the user has agreed to: an approval, and the unknown runs whose state is left aside. */
+interface Consent {
+  approval?: string;
+  passedOver?: string[];
+}
+
+type Success = "deployed" | "rolled-back";
 
 /** The steps of a rollout. Each records its intent before it acts, so any of them can be cut short. */
 export class Steps {
-  constructor(readonly place: Workplace) {}
+  constructor(
+    readonly context: RolloutContext,
+    /** Goes into every entry. */
+    public ownership: Ownership & Partial<Pick<JobState, "sinks">>,
+    private readonly patience: Patience = {},
+  ) {}
 
   get state(): JobState {
-    const { journal, ownership } = this.place;
-    return { ...(journal.state ?? initialState(ownership)), ...ownership };
+    return { ...(this.context.journal.state ?? initialState(this.ownership)), ...this.ownership };
   }
 
-  async record(event: JournalEntry["event"], change: Partial<JobState>, details: EventDetails = {}): Promise<void> {
-    const message = details.message && this.place.mask(details.message);
-    await this.place.journal.append(event, { ...this.state, ...change }, { ...details, message });
+  record(event: JournalEntry["event"], change: Partial<JobState>, details: EventDetails = {}): Promise<void> {
+    return this.context.journal.append(event, { ...this.state, ...change }, details);
   }
 
   /** Ends the current run, and gives the state that it leaves. If that fails, the run is still live. */
   async stop(
-    standing: Standing,
+    observed: ObservedJob,
     phase: "stopped" | "suspended" | "destroyed",
-    savepoints: string | undefined,
+    savepoints?: string,
   ): Promise<RestorePoint | undefined> {
-    if (standing.kind === "none") return undefined;
-    const { run } = standing;
-    const resumeFrom = isLive(standing) ? await this.end(standing, savepoints) : stateLeftBy(standing);
+    if (observed.kind === "none") return undefined;
+    const { run } = observed;
+    const ended = isLive(observed) ? await this.end(observed, savepoints) : observed;
+    const resumeFrom = stateLeftBy(ended);
+    // Were it recorded as stopped, a job that may have finished would run again.
+    if (ended.kind === "lost" && phase !== "destroyed") return undefined;
     const current: CurrentRun = {
       ...recordOf(run),
-      phase: standing.kind === "finished" && phase !== "destroyed" ? "finished" : phase,
+      phase: ended.kind === "finished" && phase !== "destroyed" ? "finished" : phase,
       resumeFrom,
+      stoppedAt: run.stoppedAt ?? new Date().toISOString(),
+      superseded: run.superseded,
     };
     if (run.phase === "destroyed" || run.phase === current.phase) return resumeFrom;
+    const wasFailing = "crashLoop" in observed && observed.crashLoop;
+    const releases = this.state.releases.filter((release) => !wasFailing || release !== run.release);
     const forgotten = phase === "destroyed" && { applied: undefined };
-    await this.record(phase, { current, ...forgotten }, { ...about(run), savepoint: resumeFrom?.path });
+    await this.record(phase, { current, releases, ...forgotten }, { ...about(run), savepoint: resumeFrom?.path });
     return resumeFrom;
   }
 
-  /** Starts a run and waits for it to prove itself. Gives the reason if it did not. */
-  async start(attempt: RunRecord, launch: Launch, success: "deployed" | "rolled-back"): Promise<string | undefined> {
+  /** Starts a run and waits for it to prove itself. */
+  async start(
+    attempt: RunRecord,
+    launch: Launch,
+    success: Success,
+    { approval, passedOver = [] }: Consent = {},
+  ): Promise<FailedStart | undefined> {
     const { generation, recentRuns } = this.state;
-    const change = { attempt, generation: generation + 1, recentRuns: withLatest(recentRuns, attempt.jobId) };
-    await this.record("starting", change, about(attempt));
-    tell(`starting job ${attempt.jobId}${attempt.restoredFrom ? " with its state" : ""}`);
+    const change = {
+      attempt,
+      generation: generation + 1,
+      recentRuns: withLatest([...passedOver, ...recentRuns], attempt.jobId),
+    };
+    await this.record("starting", change, { ...about(attempt), approval });
+    log(`starting job ${attempt.jobId}${attempt.restoredFrom ? ` from ${attempt.restoredFrom}` : ""}`);
     try {
-      const target = await this.place.targetOf(attempt);
-      await this.patiently(() => target.start(launch, attempt.restoredFrom));
+      const target = await this.context.targetOf(attempt);
+      await this.withRetry(() => target.start(launch, attempt.restoredFrom));
     } catch (error) {
-      if (error instanceof UserError) return error.message;
+      if (error instanceof UserError) return { reason: error.message, committed: false };
       throw error;
     }
-    return this.confirm(attempt, success);
+    if (attempt.bounded) await this.record("submitted", { attempt: { ...attempt, submitted: true } }, about(attempt));
+    return this.confirm(attempt, success, approval);
   }
 
-  async confirm(attempt: RunRecord, success: "deployed" | "rolled-back"): Promise<string | undefined> {
-    const target = await this.place.targetOf(attempt);
-    const deadline = success === "deployed" ? this.place.deadlineSeconds : this.patienceSeconds;
-    const health = await awaitHealth(target, { ...attempt, ...this.runOf(attempt) }, deadline);
-    if (health.kind === "failed") return health.reason;
-    const current = { ...attempt, phase: health.kind };
-    const releases = withLatest(this.state.releases, attempt.release);
-    await this.record(success, { current, attempt: undefined, releases }, about(attempt));
-    if (health.kind === "finished") await this.release(attempt);
+  async confirm(run: RunRecord, success: Success, approval?: string): Promise<FailedStart | undefined> {
+    const { deadlineSeconds = DEFAULT_DEADLINE_SECONDS, settleSeconds = DEFAULT_SETTLE_SECONDS } = this.patience;
+    const health = await awaitHealth(
+      await this.context.targetOf(run),
+      { ...runOf(run, this.context), mode: run.mode, bounded: run.bounded },
+      { deadlineSeconds: success === "deployed" ? deadlineSeconds : this.repairSeconds, settleSeconds },
+    );
+    if (health.kind === "failed") return { reason: health.reason.trim(), committed: health.committed };
+    const current = { ...recordOf(run), phase: health.kind };
+    const releases = withLatest(this.state.releases, run.release);
+    await this.record(success, { current, attempt: undefined, releases }, { ...about(run), approval });
+    if (health.kind === "finished") await this.tidyUp(run);
+    else if (run.mode === "batch") log("has not finished yet, and is left running");
+    else if (health.rows !== "all") log(`${UNPROVEN[health.rows]} in ${settleSeconds} s, so it may yet fail on one`);
     return undefined;
   }
 
   /** Takes back a run that has not proved itself, unless it has committed: then it holds the job's state. */
-  async withdraw(attempt: RunRecord, reason: string): Promise<"withdrawn" | "committed"> {
-    const look = (): Promise<Observation> => this.patiently(() => observe(attempt, this.place));
+  async withdraw(attempt: RunRecord, { reason, committed }: FailedStart): Promise<"withdrawn" | "committed"> {
+    const look = (): Promise<Observation> => this.withRetry(() => observeRun(attempt, this.context));
+    const details = { ...about(attempt), message: reason };
     const seen = await look();
-    if (!(await hasCommitted(attempt, seen, this.place))) {
-      const target = await this.place.targetOf(attempt);
-      if (seen.status === "absent") await this.patiently(async () => target.forestall?.(this.runOf(attempt)));
+    if (!committed && !(await hasCommitted(attempt, seen, this.context))) {
+      await this.record("withdrawing", { attempt: recordOf(attempt) }, about(attempt));
+      const target = await this.context.targetOf(attempt);
+      if (seen.status === "absent") await this.withRetry(async () => target.fence?.(runOf(attempt, this.context)));
       await this.cancel(attempt);
       // A checkpoint can complete while the cancellation is on its way.
-      if (!(await hasCommitted(attempt, await look(), this.place))) {
-        await this.record("failed", { attempt: undefined }, { ...about(attempt), message: reason });
+      if (!(await hasCommitted(attempt, await look(), this.context))) {
+        await this.record("failed", { attempt: undefined }, details);
         return "withdrawn";
       }
     }
-    const current = { ...attempt, phase: "running" as const };
-    await this.record("failed", { current, attempt: undefined }, { ...about(attempt), message: reason });
+    const { current: previous } = this.state;
+    const replaced = previous && canRunAgain(previous) ? recordOf(previous) : undefined;
+    const current = { ...recordOf(attempt), phase: "running" as const, failure: reason, replaced };
+    await this.record("failed", { current, attempt: undefined }, details);
     return "committed";
   }
 
@@ -107,83 +156,115 @@ export class Steps {
   async settle(wanted: (attempt: RunRecord) => boolean): Promise<void> {
     const { attempt } = this.state;
     if (attempt === undefined) return;
-    tell(`settling job ${attempt.jobId}, which an earlier deploy left unconfirmed`);
-    const { status } = await observe(attempt, this.place);
+    log(`settling job ${attempt.jobId}, which an earlier deploy left unconfirmed`);
+    const observation = await observeRun(attempt, this.context);
+    const { status } = observation;
     const promising = status === "running" || status === "finished" || (status === "starting" && wanted(attempt));
-    const reason = promising ? await this.confirm(attempt, "deployed") : "The deploy was interrupted.";
-    if (reason !== undefined && (await this.withdraw(attempt, reason)) === "withdrawn") await this.release(attempt);
+    const failure = promising
+      ? await this.confirm(attempt, "deployed")
+      : { reason: "The deploy was interrupted.", committed: mayHaveFinished(attempt, observation) };
+    if (failure !== undefined && (await this.withdraw(attempt, failure)) === "withdrawn") await this.release(attempt);
+  }
+
+  async savepoint(run: RunRecord, directory: string, { stop }: { stop: boolean }): Promise<string> {
+    const { config } = await readDeployment(this.context.journal.store, run.deployment);
+    const format = savepointFormat(config, (await this.factsOf(run))?.config);
+    const target = await this.context.targetOf(run);
+    return target.savepoint(runOf(run, this.context), { directory, stop, format, timeoutMs: SAVEPOINT_TIMEOUT_MS });
+  }
+
+  async cancel(run: RunRecord): Promise<void> {
+    const target = await this.context.targetOf(run);
+    await this.withRetry(() => target.cancel(runOf(run, this.context)));
   }
 
   async release(run: RunRecord): Promise<void> {
-    await (await this.place.targetOf(run)).release(this.runOf(run));
+    const state = { connection: this.context.connection, checkpoints: run.directories?.checkpoints };
+    await (await this.context.targetOf(run)).release(runOf(run, this.context), state);
   }
 
-  runOf({ jobId }: Pick<RunRecord, "jobId">): Run {
-    return { jobKey: this.place.jobKey, jobId };
+  /** A release that nothing depends on. */
+  async tidyUp(run: RunRecord): Promise<void> {
+    await this.release(run).catch((error) => log(`could not tidy up: ${messageOf(error)}`));
   }
 
-  private async end(
-    standing: Extract<Standing, { kind: "healthy" | "shaky" | "stuck" }>,
-    savepoints: string | undefined,
-  ): Promise<RestorePoint | undefined> {
-    const root = savepoints ?? standing.run.directories?.savepoints;
-    if (standing.kind === "stuck" || standing.run.mode === "batch" || root === undefined) {
-      return this.endWithoutSavepoint(standing.run);
-    }
+  /** A cluster of its own holds what the next run needs. A shared one is tidied later, outside the pause. */
+  async releasing<T>(ended: RunRecord | undefined, startNext: () => Promise<T>): Promise<T> {
+    if (ended === undefined) return startNext();
+    // A cluster that does not answer holds nothing back.
+    const isShared = (await this.factsOf(ended))?.shared ?? true;
+    if (!isShared) await this.withRetry(() => this.release(ended));
+    const result = await startNext();
+    if (isShared && result === undefined) await this.tidyUp(ended);
+    return result;
+  }
+
+  /** In mid-rollout, a JobManager that is restarting is worth waiting for. */
+  withRetry<T>(step: () => Promise<T>): Promise<T> {
+    return pRetry(step, {
+      retries: this.repairSeconds,
+      factor: 1,
+      maxRetryTime: this.repairSeconds * 1000,
+      onFailedAttempt: ({ error, attemptNumber }) => {
+        if (!(error instanceof Unreachable)) throw error;
+        if (attemptNumber === 1) log("waiting for the cluster to answer again");
+      },
+    });
+  }
+
+  private async end(live: LiveJob, savepoints: string | undefined): Promise<ObservedJob> {
+    const root = savepoints ?? live.run.directories?.savepoints;
+    if (live.kind === "cannot-savepoint") return this.endWithoutSavepoint(live.run, live.reason);
+    if (live.run.mode === "batch" || root === undefined) return this.endWithoutSavepoint(live.run, "it is a batch job");
     // A folder for each stop, so that a savepoint whose path never reached us can be found there.
-    const stopDirectory =
-      standing.run.stopDirectory ?? `${root}/${standing.run.jobId}-${this.place.journal.sequence + 1}`;
-    const run: CurrentRun = { ...standing.run, phase: "stopping", stopDirectory };
+    const stopDirectory = live.run.stopDirectory ?? `${root}/${live.run.jobId}-${this.context.journal.sequence + 1}`;
+    const run: CurrentRun = { ...live.run, phase: "stopping", stopDirectory };
     await this.record("stopping", { current: run }, about(run));
-    tell(`stopping job ${run.jobId} with a savepoint`);
+    log(`stopping job ${run.jobId} with a savepoint`);
     try {
-      const options = { directory: stopDirectory, stop: true, timeoutMs: SAVEPOINT_TIMEOUT_MS };
-      return { kind: "savepoint", path: await (await this.place.targetOf(run)).savepoint(this.runOf(run), options) };
+      const path = await this.savepoint(run, stopDirectory, { stop: true });
+      return { kind: "ended", run, resumeFrom: { kind: "savepoint", path } };
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      const now = await this.patiently(() => inspect(run, this.place));
-      if (!isLive(now)) return stateLeftBy(now) ?? Promise.reject(error);
-      if (standing.kind === "shaky") return this.endWithoutSavepoint(run);
+      const now = await this.withRetry(() => inspect(run, this.context));
+      if (!isLive(now)) return now.kind === "finished" || stateLeftBy(now) ? now : Promise.reject(error);
+      if (live.kind === "recovering") return this.endWithoutSavepoint(run, live.reason);
       // Unless Flink has given it up, the stop may yet happen.
-      const current: CurrentRun = error instanceof SavepointFailed ? { ...recordOf(run), phase: "running" } : run;
+      const current: CurrentRun =
+        error instanceof SavepointFailed ? { ...run, phase: "running", stopDirectory: undefined } : run;
       await this.record("stop-failed", { current }, { ...about(run), message: error.message });
       throw new UserError(`${error.message}\nJob ${run.jobId} was not stopped.`);
     }
   }
 
-  private async endWithoutSavepoint(run: CurrentRun): Promise<RestorePoint | undefined> {
+  private async endWithoutSavepoint(live: CurrentRun, reason: string): Promise<ObservedJob> {
+    const run: CurrentRun = { ...live, phase: "stopping" };
     await this.record("stopping", { current: run }, about(run));
-    tell(`cancelling job ${run.jobId}, which cannot take a savepoint`);
+    log(`cancelling job ${run.jobId}, which cannot take a savepoint: ${reason.split("\n")[0]}`);
     await this.cancel(run);
-    return stateLeftBy(await this.patiently(() => inspect(run, this.place)));
+    return this.withRetry(() => inspect(run, this.context));
   }
 
-  private async cancel(run: RunRecord): Promise<void> {
-    const target = await this.place.targetOf(run);
-    await this.patiently(() => target.cancel(this.runOf(run)));
+  private async factsOf(run: RunRecord): Promise<ClusterFacts | undefined> {
+    try {
+      return await (await this.context.targetOf(run)).describe(this.context.journal.store.uri);
+    } catch (error) {
+      if (error instanceof UserError) return undefined;
+      throw error;
+    }
   }
 
   /** A short deadline is meant for the new release, not for putting things right. */
-  private get patienceSeconds(): number {
-    return Math.max(this.place.deadlineSeconds, DEFAULT_DEADLINE_SECONDS);
-  }
-
-  /** In mid-rollout, a JobManager that is restarting is worth waiting for. */
-  private patiently<T>(step: () => Promise<T>): Promise<T> {
-    return pRetry(step, {
-      retries: Infinity,
-      factor: 1,
-      maxRetryTime: this.patienceSeconds * 1000,
-      onFailedAttempt: ({ error, attemptNumber }) => {
-        if (!(error instanceof Unreachable)) throw error;
-        if (attemptNumber === 1) tell("waiting for the cluster to answer again");
-      },
-    });
+  private get repairSeconds(): number {
+    return Math.max(this.patience.deadlineSeconds ?? 0, DEFAULT_DEADLINE_SECONDS);
   }
 }
 
-function stateLeftBy(standing: Standing): RestorePoint | undefined {
-  return "resumeFrom" in standing ? standing.resumeFrom : undefined;
+const UNPROVEN = { none: "no row has passed through it", some: "no row has reached some of its sinks" };
+
+/** Whether a rollback may start this run's release again. */
+export function canRunAgain({ mode, phase, foreign, superseded }: CurrentRun): boolean {
+  return mode === "streaming" && !foreign && !superseded && ["running", "stopping", "stopped"].includes(phase);
 }
 
 function about({ jobId, release, restoredFrom }: RunRecord): EventDetails {

@@ -1,13 +1,14 @@
 // What can be said of a warehouse only with all its plans in view. It does no I/O.
-import type { Rule, RuleScript } from "../../sdk/warehouse/rules";
+import type { Rule, RuleScript } from "./rules";
+import { datasetsOfTable, feeds } from "../connectors";
 import { messageOf } from "../errors";
 import type { Finding } from "../finding";
-import { datasetsOf, datasetsOfTable, feeds } from "../plan/lineage";
+import { datasetsOf } from "../plan/lineage";
 import type { Plan, TableUse } from "../plan/model";
 import type { Naming } from "./naming";
 import { linksOf, orderJobs, type Link, type Step } from "./order";
 
-export interface Surveyed {
+export interface PlannedScript {
   name: string;
   file: string;
   /** Absent if the script is broken, or a preview knows too little to plan it. */
@@ -23,7 +24,7 @@ export interface Policy {
 
 /** Findings of rules are errors here, and a job's `lint` may lower them. A cycle leaves no order, so it stands apart. */
 export function inspect(
-  jobs: Surveyed[],
+  jobs: PlannedScript[],
   { naming, rules, unknownValue }: Policy,
 ): { steps: Step[]; findings: Map<string, Finding[]>; cycles: Finding[] } {
   const byName = new Map(jobs.map((job) => [job.name, { ...job, layer: naming.layerOf(fileNameOf(job)) }]));
@@ -32,7 +33,7 @@ export function inspect(
   const ranks = new Map([...byName.values()].map(({ name, layer }) => [name, naming.rankOf(layer)]));
   const { steps, cycles } = orderJobs(ranks, links);
 
-  const findingsOf = ({ planned, ...job }: Surveyed & { layer?: string }): Finding[] => {
+  const findingsOf = ({ planned, ...job }: PlannedScript & { layer?: string }): Finding[] => {
     const objection = naming.objection(fileNameOf(job));
     const findings = objection === undefined ? [] : [error("file-name", objection, job.file)];
     if (planned === undefined) return findings;
@@ -94,7 +95,7 @@ function describeCycle(cycle: Link[]): string {
   return `None of these jobs can deploy first: ${legs.join("; ")}. Join them in one script, or break the loop.`;
 }
 
-function fileNameOf({ file }: Pick<Surveyed, "file">): string {
+function fileNameOf({ file }: Pick<PlannedScript, "file">): string {
   return file.slice(file.lastIndexOf("/") + 1);
 }
 

@@ -1,4 +1,4 @@
-import { feeds, type Dataset } from "../plan/lineage";
+import { feeds, type Dataset } from "../connectors";
 
 export interface Flows {
   name: string;

@@ -4,6 +4,7 @@ import { UserError } from "../../provider/errors";
 import { findScripts } from "../../provider/warehouse/folder";
 import { Naming } from "../../provider/warehouse/naming";
 import type { Step } from "../../provider/warehouse/order";
+import type { Rule } from "../../provider/warehouse/rules";
 import type { CatalogSnapshot } from "../catalog-snapshot";
 import { isSecretInConfig } from "../dynamic";
 import { OperatorResources } from "../operator-resources";
@@ -13,10 +14,9 @@ import { SqlScript } from "../sql-script";
 import { deferringRefusal, failure, raiseRefusals } from "./failure";
 import { asSentToProvider, layOver } from "./job-arguments";
 import { releasesIn } from "./promotion";
-import type { Rule } from "./rules";
 import { schedule } from "./schedule";
 
-export * from "./rules";
+export * from "../../provider/warehouse/rules";
 
 type OfOneJob = "jobKey" | "approveStateLoss" | "suspended" | "restoreFrom" | "adopt";
 
@@ -86,18 +86,21 @@ export class Warehouse extends pulumi.ComponentResource {
     const policy = { naming: explaining(() => new Naming(naming, layers)), rules };
 
     // No job is registered before this succeeds.
-    const surveyed = async (): Promise<Step[]> => {
+    const planned = async (): Promise<Step[]> => {
       // What the warehouse depends on, such as its cluster, must be there first.
       await asSentToProvider({ urn: this.urn });
       refuseStrangers("flinksql:jobs", configured, jobsOfProgram);
       // Loaded late, so that a program without a warehouse does not load the provider.
       const { membersOf } = await import("./members.js");
-      const { survey } = await import("../../provider/warehouse/survey.js");
-      const { steps, warnings } = await survey(await membersOf(scripts, shared, own, catalog), policy);
+      const { planWarehouse } = await import("../../provider/warehouse/planning.js");
+      const { PulumiSession } = await import("../../provider/hosts/pulumi/session.js");
+      const session = new PulumiSession();
+      const members = await membersOf(session, scripts, shared, own, catalog);
+      const { steps, warnings } = await planWarehouse(session, members, policy);
       if (warnings.length > 0) await pulumi.log.warn(warnings.join("\n"), this);
       return steps;
     };
-    const steps = surveyed().catch(explain);
+    const steps = planned().catch(explain);
     const inputs = steps.then((each) => new Map(each.map((step) => [step.name, step.after])));
     const turns = steps.then((each) => (pulumi.runtime.isDryRun() ? undefined : schedule(each, concurrency, finished)));
     const finished = (job: string): Promise<unknown> => new Promise((resolve) => this.jobs[job]?.urn.apply(resolve));
@@ -109,7 +112,7 @@ export class Warehouse extends pulumi.ComponentResource {
     for (const { name: job, file, resources } of scripts) {
       const jobArgs: WarehouseJobArgs = layOver(shared, own.get(job) ?? {});
       const { artifacts, flinkVersion } = jobArgs;
-      const afterSurvey = { parent: this, dependsOn: steps.then(() => []) };
+      const afterPlanning = { parent: this, dependsOn: steps.then(() => []) };
       const all = {
         ...jobArgs,
         file,
@@ -117,7 +120,7 @@ export class Warehouse extends pulumi.ComponentResource {
         resources:
           resources === undefined
             ? undefined
-            : new OperatorResources(job, { file: resources, artifacts, flinkVersion }, afterSurvey),
+            : new OperatorResources(job, { file: resources, artifacts, flinkVersion }, afterPlanning),
         promotedReleases: promoted?.apply((releases) => releases[job] ?? []),
         ...deferringRefusal(),
       };

@@ -17,7 +17,13 @@ const program = (job: object = {}) =>
       sizes: { type: "flinksql:OperatorResources", properties: { defaultParallelism: 1 } },
       counter: {
         type: "flinksql:SqlScript",
-        properties: { file: "counter.sql", resources: "${sizes.reference}", secrets: { tag: "${tag}" }, ...job },
+        properties: {
+          file: "counter.sql",
+          resources: "${sizes.reference}",
+          secrets: { tag: "${tag}" },
+          settleSeconds: 0,
+          ...job,
+        },
       },
     },
     outputs: Object.fromEntries(["jobId", "jobKey", "status", "outputFile"].map((key) => [key, `\${counter.${key}}`])),

@@ -8,6 +8,7 @@ const flink = require("pulumi-flink-sql");
 const config = new pulumi.Config();
 for (const [name, { aliases, catalog, resources, secrets, ...args }] of Object.entries(require("./jobs.json"))) {
   const job = new flink.SqlScript(name, {
+    settleSeconds: 0,
     ...args,
     catalog: catalog && new flink.CatalogSnapshot(name, catalog),
     resources: resources && new flink.OperatorResources(name, resources),
@@ -34,7 +35,7 @@ export type JobStack = TestStack & {
   deploy(jobs: Record<string, object>): Promise<string>;
 };
 
-export function approvalIn({ output }: Result, choice: "reset" | "replay"): string {
+export function approvalIn({ output }: Result, choice: "migrate" | "keep" | "replay" | "reset"): string {
   const [, approval] = new RegExp(`approveStateLoss: "(\\w+:${choice})"`).exec(output) ?? [];
   assert(approval, `No approval to ${choice} is offered:\n${output}`);
   return approval;

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { compareState } from "../../provider/verdicts/compare";
-import { draftOf, outlineRun, upload } from "../../provider/engine/draft";
-import { readJob } from "../../provider/engine/job";
+import { pendingDeployment, pendingRun, upload } from "../../provider/engine/pending-deployment";
 import { planJob } from "../../provider/engine/planning";
+import { readJob } from "../../provider/hosts/pulumi/script/read-job";
+import { PulumiSession } from "../../provider/hosts/pulumi/session";
 import { launchOf } from "../../provider/journal/deployment";
 import type { SqlScriptArgs } from "../../sdk";
 import type { StoreSettings } from "../../provider/stores/settings";
@@ -25,16 +26,20 @@ export interface Place {
 /** Plans a first deploy of a job and uploads its artifacts, as the provider does before it calls a target. */
 export async function launchFor(name: string, args: SqlScriptArgs, place: Place): Promise<Launch> {
   const { target, store, flinkVersion, stateDir } = place;
+  const session = new PulumiSession();
   const job = await readJob(
+    session,
     { stateDir, config: place.config, ...args, __origin: { project: "test", stack: "dev", name } },
     undefined,
   );
   assert(!Array.isArray(job));
-  const site = { target, store, flinkVersion, facts: await target.describe(store.uri) };
-  const planned = await planJob(job, flinkVersion, site.facts.config, {});
-  const { identity } = compareState(undefined, planned.plan, { generation: 1 });
-  const draft = await draftOf(job, planned, outlineRun(job, site, planned, {}), identity, 1);
-  await upload(store, draft);
-  const run = { jobKey: job.jobKey, jobId: newJobId(job.jobKey) };
-  return launchOf(draft.deployment, run, { store, secrets: (args.secrets ?? {}) as never, jarArguments: [] });
+  const { spec } = job;
+  const placement = { target, flinkVersion, facts: await target.describe(store.uri) };
+  const planned = await planJob(session.openPlanner(flinkVersion), spec.bundle, placement.facts.config, {});
+  const { identity: operators } = compareState(undefined, planned.plan, { generation: 1 });
+  const parts = { operators, generation: 1, bootstrap: await session.bootstrapJar() };
+  const pending = pendingDeployment(spec, planned, pendingRun(spec, { placement, store }, planned, {}), parts);
+  await upload(store, pending);
+  const run = { jobKey: spec.key, jobId: newJobId(spec.key) };
+  return launchOf(pending.deployment, run, { store, secrets: (args.secrets ?? {}) as never, jarArguments: [] });
 }

@@ -5,8 +5,8 @@ import { formatTotals, totalsOf } from "../../plan/totals";
 import { judgeEdit } from "./edit";
 import { refused, type Options, type Outcome } from "./outcome";
 
-export async function run([oldFile = "", newFile = ""]: string[], options: Options): Promise<Outcome> {
-  const edit = await judgeEdit(oldFile, newFile, options);
+export async function run(files: string[], options: Options): Promise<Outcome> {
+  const edit = await judgeEdit(files, options);
   if (Array.isArray(edit)) return refused(edit);
 
   const { before, after, comparison, diff } = edit;

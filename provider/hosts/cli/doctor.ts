@@ -1,7 +1,7 @@
-import { execFile } from "node:child_process";
 import fs from "node:fs/promises";
-import { promisify } from "node:util";
+import spawn from "nano-spawn";
 import { messageOf } from "../../errors";
+import { hasErrorCode } from "../../files";
 import { cacheFolder, dataFolder } from "../../folders";
 import { bootstrapJar, chooseFlink } from "../../jvm/flink";
 import { javaProgram } from "../../jvm/java";
@@ -83,12 +83,10 @@ function checksFor({ flinkVersion, dependency = [] }: Options): Check[] {
 }
 
 async function versionOf(program: string, flag: string, pattern: RegExp, minimum: string): Promise<string> {
-  const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
-  const { stdout, stderr } = await promisify(execFile)(program, [flag], { env, timeout: 60_000 }).catch(
-    (error: NodeJS.ErrnoException) => {
-      throw error.code === "ENOENT" ? new Error(`${program} was not found`) : error;
-    },
-  );
+  const env = { PULUMI_SKIP_UPDATE_CHECK: "true" };
+  const { stdout, stderr } = await spawn(program, [flag], { env, timeout: 60_000 }).catch((error: Error) => {
+    throw hasErrorCode(error.cause, "ENOENT") ? new Error(`${program} was not found`) : error;
+  });
   const version = pattern.exec(stdout + stderr)?.[1];
   if (version === undefined) throw new Error(`${program} ${flag} names no version`);
   return atLeast(version, minimum);

@@ -32,7 +32,7 @@ async function drawJob(file: string, options: Options): Promise<Drawing | Findin
 
 async function drawEdit(oldFile: string, newFile: string, options: Options): Promise<Drawing | Finding[]> {
   if (isFolder(oldFile) || isFolder(newFile)) throw new UserError("Give one folder, or one or two scripts.");
-  const edit = await judgeEdit(oldFile, newFile, options);
+  const edit = await judgeEdit([oldFile, newFile], options);
   return Array.isArray(edit) ? edit : drawingOfJob(`${oldFile} to ${newFile}`, edit.diff, edit.comparison.verdicts);
 }
 

@@ -1,13 +1,12 @@
 import { UserError } from "../../errors";
-import { defaultStore } from "../pulumi/shared-file";
 import { alignColumns } from "../../review/columns";
 import { Journal, type JournalEntry } from "../../journal/journal";
-import { openStore } from "../../stores/open";
+import { defaultStore, openStore } from "../../stores/open";
 import { storeSettingsSchema, type StoreSettings } from "../../stores/settings";
 import type { Options, Outcome } from "./outcome";
 
 // These say what a deploy is about to do, and a later entry says how that went.
-const INTENTS: JournalEntry["event"][] = ["adopting", "stopping", "starting"];
+const INTENTS: JournalEntry["event"][] = ["adopting", "stopping", "starting", "submitted", "withdrawing"];
 
 export async function run(names: string[], options: Options): Promise<Outcome> {
   const store = openStore(settingsOf(options.artifacts));
@@ -22,18 +21,20 @@ export async function run(names: string[], options: Options): Promise<Outcome> {
   const jobs = [];
   for (const jobKey of keys) {
     const entries = await (await Journal.open(store, jobKey)).entries();
-    const told = entries.filter(({ event }, index) => !INTENTS.includes(event) || index === entries.length - 1);
+    const told = entries
+      .filter(({ event }) => event !== "claimed")
+      .filter(({ event }, index, all) => !INTENTS.includes(event) || index === all.length - 1);
     jobs.push({ jobKey, events: told.map(eventOf) });
   }
   return { ok: true, json: { jobs }, text: jobs.map(formatJob).join("\n\n") };
 }
 
-type Event = Pick<JournalEntry, "time" | "release" | "commit" | "jobId" | "savepoint" | "message"> & {
+type Event = Pick<JournalEntry, "time" | "release" | "commit" | "jobId" | "savepoint" | "message" | "approval"> & {
   outcome: string;
 };
 
-function eventOf({ time, event, release, commit, jobId, savepoint, message }: JournalEntry): Event {
-  return { time, outcome: event, release, commit, jobId, savepoint, message };
+function eventOf({ time, event, release, commit, jobId, savepoint, message, approval }: JournalEntry): Event {
+  return { time, outcome: event, release, commit, jobId, savepoint, message, approval };
 }
 
 function formatJob({ jobKey, events }: { jobKey: string; events: Event[] }): string {

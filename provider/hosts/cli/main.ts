@@ -23,7 +23,7 @@ const program = new Command("flinksql")
 subcommand("validate <file...>", "check scripts, or folders of them", () => import("./validate.js")) //
   .option("--lint <code=level>", "make a warning off or an error; repeatable", collectPairs);
 
-subcommand("diff <old> <new>", "show what an edit does to a job and its state", () => import("./diff.js"))
+subcommand("diff <old> <new...>", "show what the last edit does to a job and its state", () => import("./diff.js"))
   .option("--old-catalog <file>", "the old script's catalog, if it differs")
   .option("--old-resources <file>", "the old script's resources, if they differ");
 

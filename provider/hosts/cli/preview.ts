@@ -4,7 +4,8 @@ import { z } from "zod";
 import { UserError } from "../../errors";
 import { catalogChanges } from "../../review/catalog-changes";
 import { unpackEntries } from "../pulumi/catalog-impact";
-import { reviewSchema, type Review } from "../../engine/review";
+import type { JobPreview, Preview } from "../../review/preview";
+import { reviewSchema } from "../../engine/review";
 import { parseStored } from "../../journal/stored";
 
 const stateSchema = z.object({ inputs: z.record(z.string(), z.unknown()).default({}) });
@@ -24,24 +25,6 @@ const outputSchema = z
   .refine(({ steps, diagnostics }) => steps ?? diagnostics);
 type Step = z.infer<typeof stepSchema>;
 
-export interface JobPreview {
-  name: string;
-  /** `record` is an update that starts and stops nothing. `unknown` is one that only the update can judge. */
-  change: "deploy" | "record" | "unknown" | "delete" | "refused";
-  review?: Review;
-  errors: string[];
-}
-
-export interface Preview {
-  stack?: string;
-  failed: boolean;
-  jobs: JobPreview[];
-  /** Those of no single job. */
-  errors: string[];
-  warnings: string[];
-  catalogs: { name: string; changes: string[] }[];
-}
-
 export function readPreview(text: string): Preview {
   const { steps = [], diagnostics = [] } = parse(text);
   const messages = (severity: string, isMine: (urn: string) => boolean): string[] =>
@@ -54,10 +37,11 @@ export function readPreview(text: string): Preview {
   const refused = diagnostics.flatMap(({ urn, severity }) => (severity === "error" && urn ? [urn] : []));
   const jobs = [...new Set([...stepOf.keys(), ...refused])].filter(isJob).map((urn) => {
     const errors = messages("error", (each) => each === urn);
+    const { change, review } = changeOf(stepOf.get(urn));
     return {
       name: nameIn(urn),
       errors,
-      ...(errors.length > 0 ? { change: "refused" as const } : changeOf(stepOf.get(urn))),
+      ...(errors.length > 0 ? { change: "refused" as const, unapproved: review } : { change, review }),
     };
   });
   return {

@@ -1,12 +1,14 @@
 import { statSync } from "node:fs";
 import { resolveDependencies } from "../../bundle/dependencies";
 import { readSource } from "../../bundle/sources";
+import { sizedRequest } from "../../engine/planning";
+import type { Bundle } from "../../engine/spec";
 import type { UserError } from "../../errors";
 import { Once } from "../../once";
 import { isError, type Finding } from "../../finding";
 import { openPlanner } from "../../planner";
 import type { Answer, PlanRequest, SourceText } from "../../planner/protocol";
-import { SAFE_DEFAULTS, secretsNamedIn } from "../../planner/defaults";
+import { secretsNamedIn } from "../../planner/defaults";
 import { findScripts, type ScriptFile } from "../../warehouse/folder";
 import type { Options } from "./outcome";
 
@@ -21,7 +23,7 @@ export function scriptsAt(location: string): ScriptFile[] {
   return isFolder(location) ? findScripts(location) : [{ name: location, file: location }];
 }
 
-export async function requestFor(script: SourceText, options: Options): Promise<PlanRequest> {
+export async function bundleOf(script: SourceText, options: Options): Promise<Bundle> {
   const { catalog: catalogFile, resources, dependency = [], var: variables = {}, config = {} } = options;
   const catalog =
     catalogFile === undefined ? undefined : await catalogs.get(catalogFile, () => readSource(catalogFile));
@@ -29,12 +31,15 @@ export async function requestFor(script: SourceText, options: Options): Promise<
     script,
     catalog,
     resources: resources === undefined ? undefined : await readSource(resources),
-    dependencies: await resolveDependencies(dependency),
+    jars: await resolveDependencies(dependency),
     variables,
     secrets: secretsIn([script.text, catalog?.text, ...Object.values(config)]),
-    defaults: SAFE_DEFAULTS,
     config,
   };
+}
+
+export async function requestFor(script: SourceText, options: Options): Promise<PlanRequest> {
+  return sizedRequest(await bundleOf(script, options));
 }
 
 /** Only a live catalog needs a secret's value in order to plan. It comes from the environment, never an argument. */

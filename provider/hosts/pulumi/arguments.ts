@@ -11,6 +11,8 @@ const originSchema = z.object({
   project: z.string(),
   stack: z.string(),
   name: z.string(),
+  /** The types of its parents, as in its URN. */
+  parents: z.string().default(""),
   /** The stack's `flinksql:` configuration. */
   defaults: z.record(z.string(), z.unknown()).default({}),
   /** The arguments and defaults that hold a Pulumi secret. */

@@ -1,13 +1,10 @@
-// Tells which of a catalog's changes a job meets. A catalog is checked before its jobs, in the same process.
+// Tells which of a catalog's changes a job meets.
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
-import type { SourceText } from "../../planner/protocol";
 import type { CatalogEntries } from "../../review/catalog-changes";
 
 const names = z.array(z.object({ database: z.string(), name: z.string() })).default([]);
 const usedSchema = z.object({ tables: names, views: names, udfs: names });
-
-const changedIn = new WeakMap<SourceText, Set<string>>();
 
 export function packEntries(entries: CatalogEntries): string {
   return gzipSync(JSON.stringify(entries)).toString("base64");
@@ -18,14 +15,12 @@ export function unpackEntries(packed: unknown): CatalogEntries | undefined {
   return JSON.parse(String(gunzipSync(Buffer.from(packed, "base64")))) as CatalogEntries;
 }
 
-export function noteChanges(catalog: SourceText, before: CatalogEntries, after: CatalogEntries): void {
-  const changed = Object.keys(after).filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
-  changedIn.set(catalog, new Set(changed));
+export function changedEntries(before: CatalogEntries, after: CatalogEntries): Set<string> {
+  return new Set(Object.keys(after).filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key])));
 }
 
 /** Such as `table ods.orders`. */
-export function changedEntriesUsed(catalog: SourceText | undefined, usedCatalog: string | undefined): string[] {
-  const changed = catalog && changedIn.get(catalog);
+export function changedEntriesUsed(changed: Set<string> | undefined, usedCatalog: string | undefined): string[] {
   if (!changed?.size || usedCatalog === undefined) return [];
   const { tables, views, udfs } = usedSchema.parse(JSON.parse(usedCatalog));
   return Object.entries({ table: tables, view: views, function: udfs })

@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { resolveDependencies } from "../../bundle/dependencies";
-import { openPlanner } from "../../planner";
-import { tell } from "../../progress";
+import { log } from "../../progress";
 import { catalogChanges } from "../../review/catalog-changes";
-import { noteChanges, packEntries, unpackEntries } from "./catalog-impact";
+import { changedEntries, packEntries, unpackEntries } from "./catalog-impact";
 import { reportFindings } from "./findings";
-import type { Properties } from "./lifecycle";
+import type { Lifecycle, Properties } from "./lifecycle";
+import type { PulumiSession } from "./session";
 import { referenceOf, sharedFileLifecycle, sharedFileShape } from "./shared-file";
 
 const text = z.string().nullish();
@@ -63,24 +63,28 @@ export const catalogArgumentsSchema = z.strictObject({
     .describe("Jars with which to check the connectors and functions of entries that no job uses."),
 });
 
-/** The `reference` that a catalog with these inputs has, made resolvable in a process that does not check it. */
-export function catalogReference(news: Properties): Promise<string> {
-  return referenceOf({ schema: catalogArgumentsSchema, fields: Object.keys(fields) }, news);
+/** The `reference` that a catalog with these inputs has, made resolvable in a session that does not check it. */
+export function catalogReference(session: PulumiSession, news: Properties): Promise<string> {
+  return referenceOf(session, { schema: catalogArgumentsSchema, fields: Object.keys(fields) }, news);
 }
 
-export const catalogLifecycle = sharedFileLifecycle({
-  schema: catalogArgumentsSchema,
-  fields: Object.keys(fields),
-  async check(catalog, { dependencies, artifacts, flinkVersion }, olds) {
-    const jars = dependencies && (await resolveDependencies(dependencies, artifacts));
-    const { findings, entries } = await openPlanner(flinkVersion).ask("checkCatalog", { catalog, dependencies: jars });
-    reportFindings(findings);
-    // Pulumi would print all of a catalog to show one column, so the entries are hidden and their changes told.
-    const before = unpackEntries(olds.__entries);
-    if (before !== undefined) {
-      noteChanges(catalog, before, entries);
-      catalogChanges(before, entries).forEach(tell);
-    }
-    return { entries: Object.keys(entries).length, __entries: packEntries(entries) };
-  },
-});
+export function catalogLifecycle(session: PulumiSession): Lifecycle {
+  return sharedFileLifecycle(session, {
+    schema: catalogArgumentsSchema,
+    fields: Object.keys(fields),
+    async check(catalog, { dependencies, artifacts, flinkVersion }, olds) {
+      const jars = dependencies && (await resolveDependencies(dependencies, artifacts));
+      const { findings, entries } = await session
+        .openPlanner(flinkVersion)
+        .ask("checkCatalog", { catalog, dependencies: jars });
+      reportFindings(findings);
+      // Pulumi would print all of a catalog to show one column, so the entries are hidden and their changes logged.
+      const before = unpackEntries(olds.__entries);
+      if (before !== undefined) {
+        session.changedEntries.set(catalog, changedEntries(before, entries));
+        catalogChanges(before, entries).forEach(log);
+      }
+      return { entries: Object.keys(entries).length, __entries: packEntries(entries) };
+    },
+  });
+}

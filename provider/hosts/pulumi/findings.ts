@@ -1,13 +1,7 @@
-import { UserError } from "../../errors";
-import { formatFinding, isError, type Finding } from "../../finding";
-import { tell } from "../../progress";
-
-export function refuseErrors(findings: Finding[]): void {
-  const errors = findings.filter(isError);
-  if (errors.length > 0) throw new UserError(errors.map(formatFinding).join("\n"));
-}
+import { formatFinding, refuseErrors, type Finding } from "../../finding";
+import { log } from "../../progress";
 
 export function reportFindings(findings: Finding[]): void {
   refuseErrors(findings);
-  for (const finding of findings) tell(`${finding.severity}: ${formatFinding(finding)}`);
+  for (const finding of findings) log(`${finding.severity}: ${formatFinding(finding)}`);
 }

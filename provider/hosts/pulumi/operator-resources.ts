@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { openPlanner } from "../../planner";
 import { reportFindings } from "./findings";
+import type { Lifecycle } from "./lifecycle";
+import type { PulumiSession } from "./session";
 import { sharedFileLifecycle, sharedFileShape } from "./shared-file";
 
 const size = z.string().nullish();
@@ -30,13 +31,15 @@ const fields = {
 
 export const resourcesArgumentsSchema = z.strictObject({ ...sharedFileShape, ...fields });
 
-export const resourcesLifecycle = sharedFileLifecycle({
-  schema: resourcesArgumentsSchema,
-  fields: Object.keys(fields),
-  async check(resources, { flinkVersion }) {
-    const { findings, entries } = await openPlanner(flinkVersion).ask("checkResources", { resources });
-    reportFindings(findings);
-    // The job shows what the entries do to its operators.
-    return { entries: entries.length };
-  },
-});
+export function resourcesLifecycle(session: PulumiSession): Lifecycle {
+  return sharedFileLifecycle(session, {
+    schema: resourcesArgumentsSchema,
+    fields: Object.keys(fields),
+    async check(resources, { flinkVersion }) {
+      const { findings, entries } = await session.openPlanner(flinkVersion).ask("checkResources", { resources });
+      reportFindings(findings);
+      // The job shows what the entries do to its operators.
+      return { entries: entries.length };
+    },
+  });
+}

@@ -4,14 +4,14 @@ import { z } from "zod";
 import { readSource } from "../../bundle/sources";
 import { digestOfBytes } from "../../digest";
 import { UserError } from "../../errors";
-import { dataFolder } from "../../folders";
 import type { SourceText } from "../../planner/protocol";
-import { editingLines } from "../../progress";
+import { loggingAs } from "../../progress";
 import { putText, readArtifact } from "../../stores/artifacts";
-import { openStore } from "../../stores/open";
+import { defaultStore } from "../../stores/open";
 import { storeSettingsSchema, type StoreSettings } from "../../stores/settings";
 import { readArguments, UNKNOWN } from "./arguments";
 import { plain, type Lifecycle, type Properties } from "./lifecycle";
+import type { PulumiSession } from "./session";
 
 export const sharedFileShape = {
   file: z.string().min(1).optional().describe("A path, or a `file:`, `http(s):`, `s3:` or `hdfs:` URI."),
@@ -30,29 +30,27 @@ interface FileKind<Shape extends z.ZodRawShape> {
 
 const ARTIFACT_NAME = "shared.json";
 
-// A job is checked in the same process as its files, and in a preview nothing has been uploaded.
-const checkedTexts = new Map<string, SourceText>();
-
-export function defaultStore(): StoreSettings {
-  return dataFolder("store");
-}
-
 /** The file behind a `reference` output. */
-export async function resolveReference(reference: string, artifacts: StoreSettings): Promise<SourceText> {
+export async function resolveReference(
+  session: PulumiSession,
+  reference: string,
+  artifacts: StoreSettings,
+): Promise<SourceText> {
   const [, digest, name] = /^([0-9a-f]{64}) (.*)$/s.exec(reference) ?? [];
   if (digest === undefined || name === undefined) {
     throw new UserError("'catalog' and 'resources' take a CatalogSnapshot and an OperatorResources, not a path.");
   }
   return (
-    checkedTexts.get(reference) ?? {
+    session.sharedFiles.get(reference) ?? {
       name,
-      text: String(await readArtifact(openStore(artifacts), { name: ARTIFACT_NAME, digest })),
+      text: String(await readArtifact(session.openStore(artifacts), { name: ARTIFACT_NAME, digest })),
     }
   );
 }
 
-/** Reads the file, so that this process can resolve its reference. */
+/** Reads the file, so that this session can resolve its reference. */
 export async function referenceOf<Shape extends z.ZodRawShape>(
+  session: PulumiSession,
   { schema, fields }: Omit<FileKind<Shape>, "check">,
   news: Properties,
 ): Promise<string> {
@@ -61,32 +59,34 @@ export async function referenceOf<Shape extends z.ZodRawShape>(
   const { artifacts = defaultStore() } = values as SharedArguments;
   const source = await sourceOf(values, fields, origin.name, artifacts);
   const reference = `${digestOfBytes(source.text)} ${source.name}`;
-  checkedTexts.set(reference, source);
+  session.sharedFiles.set(reference, source);
   return reference;
 }
 
-export function sharedFileLifecycle<Shape extends z.ZodRawShape>(kind: FileKind<Shape>): Lifecycle {
+export function sharedFileLifecycle<Shape extends z.ZodRawShape>(
+  session: PulumiSession,
+  kind: FileKind<Shape>,
+): Lifecycle {
   return {
     async check(olds, news) {
       const { origin, values, unknown } = readArguments(kind.schema, news);
-      const reference = await referenceOf(kind, news);
+      const reference = await referenceOf(session, kind, news);
       if (reference === UNKNOWN) return { reference };
       const { artifacts = defaultStore() } = values as SharedArguments;
-      const source = await resolveReference(reference, artifacts);
-      const shown = await editingLines(
-        (line) => `${origin.name}: ${line}`,
-        () => kind.check(source, values, olds),
-      );
+      const source = await resolveReference(session, reference, artifacts);
+      const shown = await loggingAs(origin.name, () => kind.check(source, values, olds));
       return plain({
         ...shown,
-        __format: 1,
         reference,
         __sealed: unknown.includes("artifacts") ? UNKNOWN : JSON.stringify(artifacts),
       });
     },
     hasChanges: (olds, checked) => ["reference", "__sealed"].some((key) => !isDeepStrictEqual(olds[key], checked[key])),
-    create: async (checked) => ({ id: String(checked.reference).slice(0, 12), outputs: await publish(checked) }),
-    update: (_id, _olds, checked) => publish(checked),
+    create: async (checked) => ({
+      id: String(checked.reference).slice(0, 12),
+      outputs: await publish(session, checked),
+    }),
+    update: (_id, _olds, checked) => publish(session, checked),
     read: (_id, olds) => Promise.resolve({ outputs: olds }),
     // Artifacts stay: another stack, or an earlier release, may need them.
     delete: () => Promise.resolve(),
@@ -107,9 +107,9 @@ async function sourceOf(
   return { name: `${name} (inline)`, text: JSON.stringify({ version: 1, ...Object.fromEntries(inline) }, null, 2) };
 }
 
-async function publish(checked: Properties): Promise<Properties> {
+async function publish(session: PulumiSession, checked: Properties): Promise<Properties> {
   const artifacts = storeSettingsSchema.parse(JSON.parse(String(checked.__sealed)));
-  const { text } = await resolveReference(String(checked.reference), artifacts);
-  await putText(openStore(artifacts), ARTIFACT_NAME, text);
+  const { text } = await resolveReference(session, String(checked.reference), artifacts);
+  await putText(session.openStore(artifacts), ARTIFACT_NAME, text);
   return checked;
 }

@@ -6,7 +6,7 @@ import path from "node:path";
 import { compareState } from "../../../provider/verdicts/compare";
 import { uidsOf } from "../../../provider/plan/identity";
 import { openPlanner } from "../../../provider/planner";
-import { priorOf } from "../../../provider/engine/prior";
+import { stackRecordOf } from "../../../provider/hosts/pulumi/script/record";
 import { readDeployment } from "../../../provider/journal/deployment";
 import { Journal } from "../../../provider/journal/journal";
 import { readArtifact } from "../../../provider/stores/artifacts";
@@ -18,14 +18,14 @@ for (const sample of readdirSync(__dirname).filter((name) => /^v\d+$/.test(name)
     const outputs = JSON.parse(readFileSync(path.join(__dirname, sample, "outputs.json"), "utf8"));
 
     it("opens whole, and the stack's state agrees with the journal", async () => {
-      const prior = priorOf(outputs)!;
-      const journal = await Journal.open(store, prior.jobKey);
+      const record = stackRecordOf(outputs)!;
+      const journal = await Journal.open(store, record.jobKey);
       assert.deepEqual(
         (await journal.entries()).map(({ event }) => event),
         ["starting", "deployed", "stopping", "stopped", "starting", "deployed"],
       );
-      assert.equal(journal.state!.current!.jobId, prior.jobId);
-      assert.deepEqual(prior.record!.state, journal.state);
+      assert.equal(journal.state!.current!.jobId, record.jobId);
+      assert.deepEqual(record.journal!.state, journal.state);
     });
 
     it("plans as it did, so a package upgrade restarts nothing and keeps every uid", async () => {

@@ -2,15 +2,15 @@ import assert from "node:assert/strict";
 import { compareState } from "../../../provider/verdicts/compare";
 import type { Plan } from "../../../provider/plan/model";
 import { openPlanner } from "../../../provider/planner";
-import { decide, type Decision, type Facts, type Wish } from "../../../provider/rollout/decide";
+import { decide, type Decision, type DecisionInput, type DesiredJob } from "../../../provider/rollout/decide";
 import type { Deployment } from "../../../provider/journal/deployment";
-import type { Standing } from "../../../provider/rollout/standing";
+import type { ObservedJob } from "../../../provider/rollout/observed-job";
 import { aRun } from "../../support/runs";
 
 describe("deciding what to do about a job", () => {
   const savepoint = { kind: "savepoint", path: "file:/state/savepoint-a1a1a1-1" } as const;
   const checkpoint = { kind: "checkpoint", path: "file:/state/chk-3" } as const;
-  const healthy: Standing = { kind: "healthy", run: aRun() };
+  const healthy: ObservedJob = { kind: "healthy", run: aRun() };
   let plans: Record<"sumA" | "sumB" | "onRocks", Plan>;
   let deployment: Deployment;
 
@@ -19,7 +19,7 @@ describe("deciding what to do about a job", () => {
 CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT k, ${total} FROM s GROUP BY k`;
     return (await openPlanner().ask("plan", { script: { name: "job.sql", text }, config })).plan!;
   };
-  const decided = (standing: Standing, wish: Partial<Wish> = {}, facts: Partial<Facts> = {}) => {
+  const decided = (observed: ObservedJob, desired: Partial<DesiredJob> = {}, input: Partial<DecisionInput> = {}) => {
     const { release, revision, location } = aRun();
     const unchanged = {
       jobKey: "key",
@@ -29,14 +29,16 @@ CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT
       location,
       suspended: false,
       forced: false,
-      disposable: false,
+      rotatedSecrets: [],
     };
-    return decide({ ...unchanged, ...wish }, { standing, deployment, generation: 2, ...facts });
+    return decide(
+      { ...unchanged, ...desired },
+      { observed, deployment, generation: 2, computesTheSame: desired.revision === undefined, ...input },
+    );
   };
   const outcome = (decision: Decision) =>
     decision.kind === "deploy" ? `deploy ${decision.source.kind}` : decision.kind;
-  const approval = (decision: Decision, choice: string) =>
-    new RegExp(`\\w+:${choice}`).exec((decision as any).message)![0];
+  const approval = (decision: Decision, choice: string) => `${(decision as any).refusal.token}:${choice}`;
   const losing = () => ({ plan: plans.sumB, revision: "2" });
 
   before(async () => {
@@ -47,17 +49,23 @@ CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT
     };
     deployment = {
       plan: plans.sumA,
+      config: {},
       identity: compareState(undefined, plans.sumA, { generation: 1 }).identity,
     } as Deployment;
   });
 
-  const destroyed: Standing = { kind: "ended", run: aRun({ phase: "destroyed" }), resumeFrom: savepoint };
-  const cases: [string, Standing, Partial<Wish>, string][] = [
+  const destroyed: ObservedJob = { kind: "ended", run: aRun({ phase: "destroyed" }), resumeFrom: savepoint };
+  const cases: [string, ObservedJob, Partial<DesiredJob>, string][] = [
     ["a first deploy", { kind: "none" }, {}, "deploy empty"],
     ["a first deploy that is suspended", { kind: "none" }, { suspended: true }, "keep"],
     ["no change", healthy, {}, "keep"],
     ["a new release that plans the same", healthy, { release: "2" }, "keep"],
-    ["no change to a job that Flink is restarting", { kind: "stuck", run: aRun(), resumeFrom: checkpoint }, {}, "keep"],
+    [
+      "no change to a job that Flink is restarting",
+      { kind: "cannot-savepoint", run: aRun(), resumeFrom: checkpoint, reason: "", crashLoop: false },
+      {},
+      "keep",
+    ],
     ["a new revision", healthy, { revision: "2" }, "deploy current"],
     ["a rotated secret", healthy, { forced: true }, "deploy current"],
     ["another cluster", healthy, { location: "http://other" }, "deploy current"],
@@ -80,10 +88,9 @@ CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT
     ["a finished job that is changed", { kind: "finished", run: aRun() }, { revision: "2" }, "deploy empty"],
     ["a failed batch job", { kind: "ended", run: aRun({ mode: "batch" }) }, {}, "deploy empty"],
     ["a destroyed job", destroyed, {}, "refuse"],
-    ["a destroyed job on the local target", destroyed, { disposable: true }, "deploy empty"],
   ];
-  for (const [name, standing, wish, expected] of cases)
-    it(`${name}: ${expected}`, () => assert.equal(outcome(decided(standing, wish)), expected));
+  for (const [name, observed, desired, expected] of cases)
+    it(`${name}: ${expected}`, () => assert.equal(outcome(decided(observed, desired)), expected));
 
   it("starts a destroyed job empty when asked, but a running one only with approval", () => {
     assert.equal(outcome(decided(destroyed, {}, { request: "none" })), "deploy empty");
@@ -91,9 +98,9 @@ CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT
   });
 
   it("changes the state backend through a savepoint, but not through a checkpoint", () => {
-    const wish = { plan: plans.onRocks, revision: "2" };
-    assert.equal(outcome(decided(healthy, wish)), "deploy current");
-    assert.equal(outcome(decided({ kind: "ended", run: aRun(), resumeFrom: checkpoint }, wish)), "refuse");
+    const desired = { plan: plans.onRocks, revision: "2" };
+    assert.equal(outcome(decided(healthy, desired)), "deploy current");
+    assert.equal(outcome(decided({ kind: "ended", run: aRun(), resumeFrom: checkpoint }, desired)), "refuse");
   });
 
   it("refuses a loss also while the job is suspended", () => {
@@ -111,8 +118,11 @@ CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT
 
   it("takes a token for one job, from one deployment, to one release", () => {
     const approved = { ...losing(), approval: approval(decided(healthy, losing()), "replay") };
-    const redeployed: Standing = { kind: "healthy", run: aRun({ deployment: { name: "record.json", digest: "d2" } }) };
-    const rolledBack: Standing = { kind: "healthy", run: aRun({ jobId: "b2".repeat(16) }) };
+    const redeployed: ObservedJob = {
+      kind: "healthy",
+      run: aRun({ deployment: { name: "record.json", digest: "d2" } }),
+    };
+    const rolledBack: ObservedJob = { kind: "healthy", run: aRun({ jobId: "b2".repeat(16) }) };
     assert.deepEqual([decided(healthy, approved), decided(rolledBack, approved)].map(outcome), [
       "deploy empty",
       "deploy empty",
@@ -128,7 +138,7 @@ CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT
   });
 
   it("does not map a foreign job's state onto other SQL", () => {
-    const adopted: Standing = { kind: "healthy", run: aRun({ foreign: true }) };
-    assert.match((decided(adopted, losing()) as any).message, /original SQL first/);
+    const adopted: ObservedJob = { kind: "healthy", run: aRun({ foreign: true }) };
+    assert.deepEqual(decided(adopted, losing()), { kind: "refuse", refusal: { code: "being-adopted" } });
   });
 });

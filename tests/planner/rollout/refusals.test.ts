@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { tellingTo } from "../../../provider/progress";
+import { loggingTo } from "../../../provider/progress";
 import { lifecycles } from "../../../provider/hosts/pulumi/resources";
 import { temporaryFolder } from "../../support/processes";
 
@@ -14,7 +14,7 @@ INSERT INTO o SELECT COUNT(*) FROM s GROUP BY k`;
       ...args,
       __origin: { project: "p", stack: "s", name: "job" },
     };
-    return tellingTo(
+    return loggingTo(
       (line) => told.push(line),
       () => lifecycles.SqlScript.check({}, news),
     );

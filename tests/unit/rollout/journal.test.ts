@@ -6,7 +6,7 @@ import { temporaryFolder } from "../../support/processes";
 
 describe("the journal", () => {
   const state = (generation: number, stack = "shop/dev") => ({
-    ...initialState({ owner: "1", stack, resource: "job", sinks: [] }),
+    ...initialState({ owner: "1", stack, resource: "job" }),
     generation,
   });
   const newStore = () => new FolderStore(temporaryFolder("store"));
@@ -42,7 +42,7 @@ describe("the journal", () => {
   });
 
   for (const [content, message] of [
-    ['{"version":2}', /newer pulumi-flink-sql/],
+    ['{"version":3}', /newer pulumi-flink-sql/],
     ['{"version":1', /is damaged/],
     ['{"version":1}', /is damaged/],
   ] as const) {

@@ -1,7 +1,5 @@
 // A scripted target stands in for Flink, which cannot be made to complete a checkpoint at a chosen instant.
 import assert from "node:assert/strict";
-import { tellingTo } from "../../../provider/progress";
-import { awaitHealth } from "../../../provider/rollout/health";
 import { Journal } from "../../../provider/journal/journal";
 import { Steps } from "../../../provider/rollout/steps";
 import { MemoryStore } from "../../../provider/stores/memory";
@@ -17,17 +15,18 @@ describe("a new run that does not prove itself", () => {
       observe: async () => seen,
       cancel: async () => void (seen = { status: "cancelled", completedSnapshots: afterCancelling }),
     } as Partial<Target> as Target;
-    const steps = new Steps({
-      jobKey: "key",
-      connection: "unused",
-      targetOf: async () => target,
-      journal: await Journal.open(new MemoryStore("memory"), "key"),
-      ownership: { owner: "1", stack: "shop/dev", resource: "job", sinks: [] },
-      deadlineSeconds: 1,
-      mask: (text) => text,
-    });
+    const journal = await Journal.open(new MemoryStore("memory"), "key");
+    const access = { jobKey: "key", openState: (uri: string) => new MemoryStore(uri), targetOf: async () => target };
+    const steps = new Steps(
+      { ...access, connection: "unused", journal },
+      { owner: "1", stack: "shop/dev", resource: "job" },
+    );
     await steps.record("starting", { current: previous, attempt });
-    return [await steps.withdraw(attempt, "it failed"), steps.state.current?.jobId, seen.status];
+    return [
+      await steps.withdraw(attempt, { reason: "it failed", committed: false }),
+      steps.state.current?.jobId,
+      seen.status,
+    ];
   }
 
   it("is cancelled, and the state stays with the previous run", async () => {
@@ -40,15 +39,5 @@ describe("a new run that does not prove itself", () => {
 
   it("holds the state if it commits just as it is cancelled", async () => {
     assert.deepEqual(await withdrawn(0, 1), ["committed", "new", "cancelled"]);
-  });
-
-  it("is not healthy if it has failed since its checkpoint", async () => {
-    const seen: Observation = { status: "running", completedSnapshots: 1, failure: "boom", failedSinceSnapshot: true };
-    const target = { observe: async () => seen, requestCheckpoint: async () => {} } as Partial<Target> as Target;
-    const health = await tellingTo(
-      () => {},
-      () => awaitHealth(target, { ...attempt, jobKey: "key" }, 0.01),
-    );
-    assert.deepEqual(health, { kind: "failed", reason: "boom", committed: true });
   });
 });

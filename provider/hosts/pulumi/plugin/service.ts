@@ -6,7 +6,7 @@ import type { IResourceProviderServer } from "@pulumi/pulumi/proto/provider_grpc
 import * as proto from "@pulumi/pulumi/proto/provider_pb";
 import { UserError } from "../../../errors";
 import { packageFile } from "../../../folders";
-import { tellingTo } from "../../../progress";
+import { loggingTo } from "../../../progress";
 import { lifecycles, type ResourceType } from "../resources";
 import { CONFIGURABLE, parseConfigured } from "../configurable";
 import type { Lifecycle, Properties } from "../lifecycle";
@@ -27,7 +27,7 @@ export function providerService(log: EngineLog): Partial<IResourceProviderServer
     handler(async (request: Request) => {
       const urn = request.getUrn();
       try {
-        return await tellingTo(
+        return await loggingTo(
           (line) => log.write(urn, line),
           () => answer(lifecycleOf(urn), request),
         );
@@ -81,9 +81,10 @@ export function providerService(log: EngineLog): Partial<IResourceProviderServer
 }
 
 /** `urn:pulumi:stack::project::parentType$flinksql:index:Type::name`. Only the name may hold `::`. */
-function parseUrn(urn: string): { stack: string; project: string; type: string; name: string } {
+function parseUrn(urn: string): Record<"stack" | "project" | "parents" | "type" | "name", string> {
   const [stack = "", project = "", types = "", ...name] = urn.replace(/^urn:pulumi:/, "").split("::");
-  return { stack, project, type: types.slice(types.lastIndexOf(":") + 1), name: name.join("::") };
+  const parents = types.split("$").slice(0, -1).join("$");
+  return { stack, project, parents, type: types.slice(types.lastIndexOf(":") + 1), name: name.join("::") };
 }
 
 function lifecycleOf(urn: string): Lifecycle {

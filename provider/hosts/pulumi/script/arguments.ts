@@ -49,6 +49,11 @@ export const scriptArgumentsSchema = z.strictObject({
     .optional()
     .describe("Takes over a running job that was started from this same SQL."),
   deadlineSeconds: z.number().positive().optional().describe("How long a new job has to come up. Default: 300."),
+  settleSeconds: z
+    .number()
+    .nonnegative()
+    .optional()
+    .describe("How long a new job is watched if no row passes through it. Default: 15."),
   lint: z
     .record(z.string(), z.enum(["off", "warning", "error"]))
     .optional()

@@ -1,109 +1,100 @@
-import { compareState } from "../../../verdicts/compare";
-import { isError, type Finding } from "../../../finding";
-import { applyLevels, lintPlan } from "../../../plan/lint";
+// Pulumi calls no other method that can fail a preview, and shows what this one returns.
+import { digestOfValue } from "../../../digest";
+import { amended } from "../../../engine/apply";
+import { assess, type Assessment } from "../../../engine/assess";
+import { openJob } from "../../../engine/context";
+import { releaseOf, validate } from "../../../engine/planning";
+import { identityOf, reviewOf, type Review } from "../../../engine/review";
+import { Refused } from "../../../engine/wording";
+import { isError, refuseErrors } from "../../../finding";
+import type { Journal } from "../../../journal/journal";
+import { isCopy } from "../../../journal/recovery";
+import type { StackRecord } from "../../../journal/stack-record";
+import { applyLevels } from "../../../plan/lint";
 import type { Answer } from "../../../planner/protocol";
-import { tell } from "../../../progress";
-import { secretsUsed } from "../../../journal/deployment";
-import { initialState } from "../../../journal/state";
+import { log } from "../../../progress";
+import type { Refusal } from "../../../rollout/refusal";
+import { compareState } from "../../../verdicts/compare";
 import { UNKNOWN } from "../arguments";
+import { changedEntriesUsed } from "../catalog-impact";
 import { reportFindings } from "../findings";
 import type { Properties } from "../lifecycle";
-import { assess, type Assessment, type Case } from "../../../engine/assess";
-import { knownSecrets, type Job } from "../../../engine/job";
-import { releaseOf, validateJob, withApplied } from "../../../engine/planning";
-import { identityOf, reviewOf, shownPlan, tellReview } from "./presentation";
-import { packRecord, type Prior, type Sealed } from "../../../engine/prior";
-import { isFromRecord, needsFullRecord, recall, textsOf } from "../../../engine/recall";
-import { openSite, surroundings } from "../../../engine/site";
-import { refuseTwin, sinksOf } from "../../../engine/twins";
+import type { PulumiSession } from "../session";
+import { logReview, shownPlan } from "./presentation";
+import type { DeclaredJob } from "./read-job";
+import { expectedRecord, sealedInput } from "./record";
 
-export async function openCase(job: Job, prior: Prior | undefined): Promise<Case> {
-  const site = await openSite(job, prior);
-  const journal = await recall(site.store, job.jobKey, prior);
-  return { job, prior, site, journal, around: surroundings(job.jobKey, job.artifacts, prior ? [job, prior] : [job]) };
+/** A refusal, with what the job would do once approved. */
+export class RefusedChange extends Refused {
+  constructor(
+    refusal: Refusal,
+    readonly review: Review | undefined,
+  ) {
+    super(refusal);
+  }
 }
 
-export async function checkJob(job: Job, prior: Prior | undefined): Promise<Properties> {
+export async function checkJob(session: PulumiSession, job: DeclaredJob, record?: StackRecord): Promise<Properties> {
+  const { spec, unknown } = job;
   // A connector or a catalog may need a secret's value before there can be a plan.
-  if (!job.judgeable || job.unknown.includes("secrets")) {
-    const validation = await validateJob(job, job.arguments.flinkVersion ?? prior?.flinkVersion);
+  if (!job.judgeable || unknown.includes("secrets")) {
+    const validation = await validate(
+      session.openPlanner(spec.placement.flinkVersion ?? record?.flinkVersion),
+      spec.bundle,
+    );
     const lacksPlan = validation.plan === undefined && !validation.findings.some(isError);
-    if (!job.judgeable || lacksPlan) return checkWithUnknowns(job, prior, validation);
+    if (!job.judgeable || lacksPlan) return checkWithUnknowns(job, record, validation);
   }
-  const subject = await openCase(job, prior);
-  const { site, journal } = subject;
-  const assessment = await assess(subject, { thorough: false });
-  const { planned, outline, decision } = assessment;
-  await refuseTwin(subject, planned.plan);
+  const context = await openJob(session, spec, record);
+  const assessment = await assess(spec, context, { thorough: false });
+  const { journal, placement } = context;
+  const { planned, run, decision, findings, observed } = assessment;
 
-  const findings = findingsOf(subject, assessment);
+  const { catalog } = spec.bundle;
+  const changedEntries = changedEntriesUsed(catalog && session.changedEntries.get(catalog), planned.usedCatalog);
+  const review = reviewOf(assessment, changedEntries);
+  refuseErrors(findings);
+  if (decision.kind === "refuse") throw new RefusedChange(decision.refusal, review);
   reportFindings(findings);
-  const review = reviewOf(assessment, findings);
-  if (review !== undefined) tellReview(review);
+  if (review !== undefined) logReview(review, assessment);
 
-  const { stack, name: resource, target, artifacts } = job;
-  const sealed: Sealed = {
-    version: 1,
-    stack,
-    resource,
-    target,
-    artifacts,
-    secrets: secretsUsed(planned.plan, knownSecrets(job)),
-  };
+  const isLost = observed.kind === "lost" && decision.kind === "keep";
+  const expected = spec.policy.suspended ? "SUSPENDED" : planned.plan.bounded ? "FINISHED" : "RUNNING";
   return {
     ...shownPlan(job, planned.plan, identityOf(assessment)),
-    flinkVersion: site.flinkVersion,
-    cluster: job.unknown.includes("target") ? UNKNOWN : site.target.location,
+    flinkVersion: placement.flinkVersion,
+    cluster: unknown.includes("target") ? UNKNOWN : placement.target.location,
     release: planned.release,
-    revision: outline.revision,
-    status: job.arguments.suspended ? "SUSPENDED" : planned.plan.bounded ? "FINISHED" : "RUNNING",
+    revision: run.revision,
+    status: isLost ? "LOST" : expected,
     secretRevisions: planned.plan.secrets.length > 0 ? assessment.secretRevisions : undefined,
-    __sealed: job.unknown.length > 0 ? UNKNOWN : JSON.stringify(sealed),
-    __record: needsFullRecord(site.store, outline.location) ? await expectedRecord(subject, assessment) : undefined,
-    __sinks: sinksOf(planned.plan),
+    __sealed: unknown.length > 0 ? UNKNOWN : sealedInput(spec, planned.plan),
+    __record: await expectedRecord(spec, journal, assessment),
     __review: review && JSON.stringify(review),
-    __pending: decision.kind !== "keep" || journal.state?.attempt !== undefined,
-    __checkedAt: isFromRecord(journal) ? undefined : journal.sequence,
+    __pending: hasWorkLeft(journal, assessment),
+    __staysLost: isLost || undefined,
+    __checkedAt: isCopy(journal) ? undefined : journal.sequence,
   };
 }
 
-function checkWithUnknowns(job: Job, prior: Prior | undefined, { findings, plan }: Answer<"plan">): Properties {
-  reportFindings(applyLevels(findings, job.arguments.lint ?? {}));
-  if (prior !== undefined) tell(`its state is judged in the update, which will know ${job.unknown.join(", ")}`);
+function hasWorkLeft({ state }: Journal, assessment: Assessment): boolean {
+  if (assessment.decision.kind !== "keep" || state?.attempt !== undefined) return true;
+  return (
+    state !== undefined &&
+    digestOfValue(amended(state, assessment).current ?? null) !== digestOfValue(state.current ?? null)
+  );
+}
+
+function checkWithUnknowns(
+  job: DeclaredJob,
+  record: StackRecord | undefined,
+  { findings, plan }: Answer<"plan">,
+): Properties {
+  reportFindings(applyLevels(findings, job.spec.policy.lint));
+  if (record !== undefined) log(`its state is judged in the update, which will know ${job.unknown.join(", ")}`);
   const shown = plan && {
     ...shownPlan(job, plan, compareState(undefined, plan, { generation: 1 }).identity),
-    release: releaseOf(plan, job),
+    release: releaseOf(plan, job.spec.bundle),
   };
   return { ...shown, cluster: UNKNOWN, __pending: true };
-}
-
-function findingsOf({ job, site }: Case, { planned, outline }: Assessment): Finding[] {
-  const levels = job.arguments.lint ?? {};
-  const lints = lintPlan(
-    planned.plan,
-    { ...site.facts, checkpointDirectory: outline.directories?.checkpoints },
-    levels,
-  );
-  return [...applyLevels(planned.findings, levels), ...lints.map((finding) => ({ file: job.script.name, ...finding }))];
-}
-
-/** The next `check` gets these inputs but no outputs, so they say how the job will stand after the update. */
-async function expectedRecord({ job, journal }: Case, { draft, planned }: Assessment): Promise<string> {
-  const state = journal.state ?? initialState({ owner: "", stack: job.stack, resource: job.name, sinks: [] });
-  if (draft === undefined) {
-    const current =
-      state.current && job.arguments.suspended ? { ...state.current, phase: "suspended" as const } : state.current;
-    return packRecord({ state: { ...state, current }, texts: await textsOf(journal) });
-  }
-  const expected = {
-    ...state,
-    generation: draft.deployment.generation,
-    current: { ...draft.run, jobId: "", phase: "running" as const },
-    attempt: undefined,
-    applied:
-      planned.plan.catalogChanges.length > 0
-        ? withApplied(planned.applied, planned.release, planned.plan.catalogChanges)
-        : state.applied,
-  };
-  return packRecord({ state: expected, texts: draft.texts });
 }

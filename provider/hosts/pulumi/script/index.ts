@@ -1,146 +1,100 @@
 import { randomBytes } from "node:crypto";
 import { digestOfValue } from "../../../digest";
+import { apply } from "../../../engine/apply";
+import { openJob, openRecordedJob, type JobContext } from "../../../engine/context";
+import { destroy } from "../../../engine/destroy";
+import { needsAttention, observe, recordedStatus } from "../../../engine/observe";
 import { UserError } from "../../../errors";
-import { editingLines, tell } from "../../../progress";
-import type { Journal } from "../../../journal/journal";
-import type { Surroundings } from "../../../rollout/standing";
 import { hasJob } from "../../../journal/state";
-import { DEFAULT_DEADLINE_SECONDS, Steps } from "../../../rollout/steps";
-import { openStore } from "../../../stores/open";
+import { log, loggingAs } from "../../../progress";
 import { PartialFailure, plain, type Lifecycle, type Properties } from "../lifecycle";
-import { apply, destroy } from "../../../engine/apply";
-import { checkJob, openCase } from "./check";
-import { readJob, type Job } from "../../../engine/job";
-import { masking } from "../../../redaction";
-import { observedOutputs, recordedOutputs } from "./outputs";
-import { isDown, priorOf, type Prior } from "../../../engine/prior";
-import { bringHome, confirmWithCluster, recall } from "../../../engine/recall";
-import { surroundings } from "../../../engine/site";
+import type { PulumiSession } from "../session";
+import { checkJob, RefusedChange } from "./check";
+import { readJob } from "./read-job";
+import { recordOutputs, stackRecordOf } from "./record";
 
 const OUTPUTS_ONLY = ["jobId", "webUrl", "savepoint", "releases", "outputFile"];
 
-// Pulumi checks a resource in the process that then updates it. So the inputs that it stores and prints need not
-// hold scripts and jars, and a file that is saved in between changes nothing.
-const checkedJobs = new Map<string, Job>();
+export function scriptLifecycle(session: PulumiSession): Lifecycle {
+  return {
+    check: (olds, news) =>
+      check(session, olds, news).catch((error: unknown) => {
+        // The first failed check ends a preview. A warehouse shows the refusals of all its jobs, and then fails itself.
+        if (news.__defersRefusal !== true || !(error instanceof UserError)) throw error;
+        const review = error instanceof RefusedChange && error.review ? { __review: JSON.stringify(error.review) } : {};
+        return { ...without(olds, ["__checkedAt", "__review"]), ...review, __pending: true, __refusal: error.message };
+      }),
 
-export const scriptLifecycle: Lifecycle = {
-  check: (olds, news) =>
-    check(olds, news).catch((error: unknown) => {
-      // The first failed check ends a preview. A warehouse shows the refusals of all its jobs, and then fails itself.
-      if (news.__defersRefusal !== true || !(error instanceof UserError)) throw error;
-      return { ...without(olds, ["__checkedAt", "__review"]), __pending: true, __refusal: error.message };
-    }),
+    hasChanges,
 
-  hasChanges(olds, checked) {
-    if (isDown(olds.status) || comparable(olds) !== comparable(checked)) return true;
-    const [checkedAt, recordedAt] = [checked.__checkedAt, olds.__recordedAt];
-    if (typeof checkedAt !== "number" || typeof recordedAt !== "number") return checked.__pending === true;
-    // A refresh compares with the last update's inputs, whose work is done.
-    if (checkedAt < recordedAt && checkedAt === olds.__checkedAt) return false;
-    return checked.__pending === true || checkedAt !== recordedAt;
-  },
+    async create(checked) {
+      const id = randomBytes(8).toString("hex");
+      return { id, outputs: await deploy(session, id, {}, checked) };
+    },
 
-  async create(checked) {
-    const id = randomBytes(8).toString("hex");
-    return { id, outputs: await deploy(id, {}, checked) };
-  },
+    update: (id, olds, checked) => deploy(session, id, olds, checked),
 
-  update: deploy,
+    read: (_id, olds) =>
+      withRecordedJob(session, olds, async (context) => {
+        const outputs = plain({ ...olds, ...(await observe(context)), ...(await recordOutputs(context.journal)) });
+        // The next `check` sees only inputs, and must know to look at the cluster.
+        return { outputs, inputs: needsAttention(outputs.status) ? without(outputs, OUTPUTS_ONLY) : undefined };
+      }),
 
-  read: (_id, olds) =>
-    withJournal(olds, async (journal, around) => {
-      const outputs = plain({
-        ...olds,
-        ...(await recordedOutputs(journal)),
-        ...(await observedOutputs(journal, around)),
-      });
-      // The next `check` sees only inputs, and must know to look at the cluster.
-      return { outputs, inputs: isDown(outputs.status) ? without(outputs, OUTPUTS_ONLY) : undefined };
-    }),
+    delete: (id, olds) => withRecordedJob(session, olds, (context) => destroy(context, id)),
+  };
+}
 
-  delete: (id, olds) =>
-    withJournal(olds, async (recalled, around, prior) => {
-      const { state } = recalled;
-      if (state?.owner !== id) return tell(`left running, as it now belongs to '${state?.resource}'`);
-      const journal = await bringHome(recalled, openStore(prior.artifacts));
-      const { owner, stack, resource, sinks } = state;
-      const ownership = { owner, stack, resource, sinks };
-      await destroy(
-        new Steps({ ...around, journal, ownership, deadlineSeconds: DEFAULT_DEADLINE_SECONDS, mask: maskFor(prior) }),
-      );
-    }),
-};
-
-async function check(olds: Properties, news: Properties): Promise<Properties> {
-  const prior = priorOf(olds);
-  const job = await readJob(news, prior);
+async function check(session: PulumiSession, olds: Properties, news: Properties): Promise<Properties> {
+  const record = stackRecordOf(olds);
+  const job = await readJob(session, news, record);
   if (Array.isArray(job)) {
-    tell(`A job is validated only in the update, which will know its ${job.join(", ")}.`);
+    log(`A job is validated only in the update, which will know its ${job.join(", ")}.`);
     return { __pending: true };
   }
-  checkedJobs.set(job.jobKey, job);
-  return plain(await speakingOf(job.name, maskFor(job, prior), () => checkJob(job, prior)));
+  session.checkedJobs.set(job.spec.key, job.spec);
+  return plain(await loggingAs(job.spec.declaration.resource, () => checkJob(session, job, record)));
 }
 
-async function deploy(id: string, olds: Properties, checked: Properties): Promise<Properties> {
-  const job = checkedJobs.get(String(checked.jobKey));
-  if (job === undefined) throw new UserError("The job was not checked in this run. Run 'pulumi up' with its program.");
-  const prior = priorOf(olds);
-  const mask = maskFor(job, prior);
-  return speakingOf(job.name, mask, async () => {
-    const opened = await openCase(job, prior);
-    const { around } = opened;
-    await confirmWithCluster(opened.journal, around);
-    const journal = await bringHome(opened.journal, opened.site.store);
-    const before = journal.sequence;
-    const ownership = { owner: id, stack: job.stack, resource: job.name, sinks: checked.__sinks as string[] };
-    const deadlineSeconds = job.arguments.deadlineSeconds ?? DEFAULT_DEADLINE_SECONDS;
+function hasChanges(olds: Properties, checked: Properties): boolean {
+  const staysLost = checked.__staysLost === true && olds.status === "LOST";
+  if ((needsAttention(olds.status) && !staysLost) || comparable(olds) !== comparable(checked)) return true;
+  const [checkedAt, recordedAt] = [checked.__checkedAt, olds.__recordedAt];
+  if (typeof checkedAt !== "number" || typeof recordedAt !== "number") return checked.__pending === true;
+  // A refresh compares with the last update's inputs, whose work is done.
+  if (checkedAt < recordedAt && checkedAt === olds.__checkedAt) return false;
+  return checked.__pending === true || checkedAt !== recordedAt;
+}
+
+async function deploy(session: PulumiSession, id: string, olds: Properties, checked: Properties): Promise<Properties> {
+  const spec = session.checkedJobs.get(String(checked.jobKey));
+  if (spec === undefined) throw new UserError("The job was not checked in this run. Run 'pulumi up' with its program.");
+  const record = stackRecordOf(olds);
+  return loggingAs(spec.declaration.resource, async () => {
+    const context = await openJob(session, spec, record);
+    const { journal: found } = context;
+    const before = found.sequence;
     try {
-      await apply(
-        { ...opened, journal },
-        new Steps({ ...around, journal, ownership, deadlineSeconds, mask }),
-        String(checked.revision),
-      );
+      const status = await apply(spec, context, { owner: id, revision: String(checked.revision) });
+      return plain({ ...checked, ...status, ...(await recordOutputs(context.journal)) });
     } catch (error) {
-      const leftNothing = prior === undefined && !hasJob(journal.state);
-      if (!(error instanceof UserError) || journal.sequence === before || leftNothing) throw error;
-      const base = prior === undefined ? checked : olds;
-      throw new PartialFailure(
-        error.message,
-        id,
-        plain({ ...base, webUrl: undefined, ...(await recordedOutputs(journal)) }),
-      );
+      const { journal } = context;
+      const changedNothing = (journal === found && journal.sequence === before) || (!record && !hasJob(journal.state));
+      if (!(error instanceof UserError) || changedNothing) throw error;
+      const outputs = { ...(record ? olds : checked), webUrl: undefined, ...recordedStatus(journal) };
+      throw new PartialFailure(error.message, id, plain({ ...outputs, ...(await recordOutputs(journal)) }));
     }
-    // The job is deployed, whether or not its cluster answers once more.
-    const observed = await observedOutputs(journal, around).catch(() => ({}));
-    return plain({ ...checked, ...(await recordedOutputs(journal)), ...observed });
   });
 }
 
-async function withJournal<T>(
+async function withRecordedJob<T>(
+  session: PulumiSession,
   olds: Properties,
-  work: (journal: Journal, around: Surroundings, prior: Prior) => Promise<T>,
+  work: (context: JobContext) => Promise<T>,
 ): Promise<T> {
-  const prior = priorOf(olds);
-  if (prior === undefined) throw new UserError("The stack's state holds no record of this job.");
-  return speakingOf(prior.resource, maskFor(prior), async () => {
-    const journal = await recall(openStore(prior.artifacts), prior.jobKey, prior);
-    return work(journal, surroundings(prior.jobKey, prior.artifacts, [prior]), prior);
-  });
-}
-
-/** Names the job in each line that `work` tells, and keeps secrets out of those and of its errors. */
-async function speakingOf<T>(name: string, mask: (text: string) => string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await editingLines((line) => `${name}: ${mask(line)}`, work);
-  } catch (error) {
-    if (error instanceof Error) Object.assign(error, { message: mask(error.message), stack: mask(error.stack ?? "") });
-    throw error;
-  }
-}
-
-function maskFor(...holders: (Pick<Job, "secrets"> | undefined)[]): (text: string) => string {
-  return masking(holders.flatMap((holder) => Object.values(holder?.secrets ?? {})));
+  const record = stackRecordOf(olds);
+  if (record === undefined) throw new UserError("The stack's state holds no record of this job.");
+  return loggingAs(record.resource, async () => work(await openRecordedJob(session, record)));
 }
 
 /** What must be equal in outputs and inputs for there to be no update. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { newestState } from "../../../provider/rollout/snapshots";
-import { standingOf } from "../../../provider/rollout/standing";
+import { asObserved } from "../../../provider/rollout/observed-job";
 import type { CurrentRun, RestorePoint } from "../../../provider/journal/state";
 import type { Observation } from "../../../provider/targets/target";
 import { temporaryFolder } from "../../support/processes";
@@ -10,17 +10,18 @@ import { aRun } from "../../support/runs";
 
 describe("how a job stands", () => {
   const checkpoint: RestorePoint = { kind: "checkpoint", path: "/state/chk-7" };
+  const savepoint: RestorePoint = { kind: "savepoint", path: "/state/savepoint-a" };
   const looping = { status: "running", failedSinceSnapshot: true } as const;
   const cases: [string, Partial<CurrentRun>, Partial<Observation>, RestorePoint | undefined, string, boolean][] = [
     ["running", {}, { status: "running" }, undefined, "healthy", false],
-    ["running between two failures", {}, looping, checkpoint, "shaky", true],
-    ["restarting", {}, { status: "restarting" }, checkpoint, "stuck", true],
+    ["running between two failures", {}, looping, checkpoint, "recovering", true],
+    ["restarting", {}, { status: "restarting" }, checkpoint, "cannot-savepoint", true],
     [
       "restarting, with checkpoints that a cancellation deletes",
       { retainsCheckpoints: false },
       { status: "restarting" },
       checkpoint,
-      "stuck",
+      "cannot-savepoint",
       false,
     ],
     ["failed", {}, { status: "failed" }, checkpoint, "ended", true],
@@ -31,7 +32,7 @@ describe("how a job stands", () => {
       "bounded and stopped by a deploy",
       { bounded: true, phase: "stopping" },
       { status: "finished" },
-      checkpoint,
+      savepoint,
       "ended",
       true,
     ],
@@ -40,18 +41,15 @@ describe("how a job stands", () => {
       { bounded: true },
       { status: "absent" },
       undefined,
-      "finished",
+      "lost",
       false,
     ],
     ["bounded and forgotten in mid-run", { bounded: true }, { status: "absent" }, checkpoint, "ended", true],
   ];
   for (const [name, run, seen, newest, kind, resumes] of cases) {
     it(`${name}: ${kind}`, () => {
-      const standing = standingOf(aRun(run), { completedSnapshots: 1, ...seen } as Observation, newest);
-      assert.deepEqual(
-        [standing.kind, "resumeFrom" in standing && standing.resumeFrom === checkpoint],
-        [kind, resumes],
-      );
+      const observed = asObserved(aRun(run), { completedSnapshots: 1, ...seen } as Observation, newest);
+      assert.deepEqual([observed.kind, "resumeFrom" in observed && observed.resumeFrom !== undefined], [kind, resumes]);
     });
   }
 });

@@ -1,4 +1,23 @@
-import type { Plan } from "../plan/model";
+// Takes over a job that something else started, and restarts it under our operator ids.
+import { withLatest } from "../../journal/state";
+import type { Plan } from "../../plan/model";
+import type { Steps } from "../steps";
+import { restart, type Upgrade } from "./restart";
+
+export function adopt(steps: Steps, upgrade: Upgrade): Promise<void> {
+  const { observed, applied } = upgrade;
+  return restart(steps, upgrade, {
+    restore: { adopt: true },
+    // Only a real savepoint shows that all of its state maps.
+    trialSavepoint: true,
+    async beforeStop() {
+      if (observed.kind === "none" || steps.state.current?.jobId === observed.run.jobId) return;
+      const { jobId } = observed.run;
+      const recentRuns = withLatest(steps.state.recentRuns, jobId);
+      await steps.record("adopting", { current: observed.run, recentRuns, applied }, { jobId });
+    },
+  });
+}
 
 /**
  * The plan's nodes that a running job does not show. Operator ids depend on a graph's shape alone, so only the

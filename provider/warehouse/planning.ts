@@ -4,35 +4,40 @@ import { readSource } from "../bundle/sources";
 import { UserError } from "../errors";
 import { formatFinding, isError, type Finding } from "../finding";
 import { lintPlan, type Levels } from "../plan/lint";
-import { openPlanner } from "../planner";
 import type { Answer } from "../planner/protocol";
-import type { Properties } from "../hosts/pulumi/lifecycle";
-import { readJob, UNKNOWN_VALUE, type Job } from "../engine/job";
-import { bareRequest, planJob, validateJob } from "../engine/planning";
-import { openSite } from "../engine/site";
-import { Journal } from "../journal/journal";
+import { planAhead, validate } from "../engine/planning";
+import type { Session } from "../engine/session";
+import { PENDING_VALUE, type JobSpec } from "../engine/spec";
 import type { ScriptFile } from "./folder";
-import { inspect, type Policy, type Surveyed } from "./inspection";
+import { inspect, type Policy, type PlannedScript } from "./inspection";
 import type { Step } from "./order";
 
 // Enough to overlap reading files with planning, and few enough for any limit on open files.
 const JOBS_AT_ONCE = 16;
 
-export interface Member extends ScriptFile {
-  /** As the job's `check` gets them, but without `resources`. */
-  inputs: Properties;
+interface MemberJob {
+  /** Without `resources`. */
+  spec: JobSpec;
+  /** False if only the bundle is known yet. */
+  judgeable: boolean;
 }
 
-type Examined = Surveyed & { errors: string[]; levels: Levels };
+export interface Member extends ScriptFile {
+  /** `undefined` if too little is known to plan. */
+  read: () => Promise<MemberJob | undefined>;
+}
+
+type Examined = PlannedScript & { errors: string[]; levels: Levels };
 
 /** Gives the order of deploys and the warnings of rules. Refuses with the errors of every file. */
-export async function survey(
+export async function planWarehouse(
+  session: Session,
   members: Member[],
   policy: Omit<Policy, "unknownValue">,
 ): Promise<{ steps: Step[]; warnings: string[] }> {
   const limit = pLimit(JOBS_AT_ONCE);
-  const jobs = await Promise.all(members.map((member) => limit(() => examine(member))));
-  const { steps, findings, cycles } = inspect(jobs, { ...policy, unknownValue: UNKNOWN_VALUE });
+  const jobs = await Promise.all(members.map((member) => limit(() => examine(session, member))));
+  const { steps, findings, cycles } = inspect(jobs, { ...policy, unknownValue: PENDING_VALUE });
 
   const warnings: string[] = [];
   for (const { name, errors, levels } of jobs) {
@@ -49,17 +54,18 @@ export async function survey(
   throw new UserError([...(broken.length > 0 ? [summary] : []), ...lines].join("\n"));
 }
 
-async function examine({ name, file, resources, inputs }: Member): Promise<Examined> {
+async function examine(session: Session, { name, file, resources, read }: Member): Promise<Examined> {
   const examined: Examined = { name, file, errors: [], levels: {} };
   try {
-    const job = await readJob(inputs, undefined);
-    if (Array.isArray(job)) return examined;
-    examined.levels = job.arguments.lint ?? {};
-    const { plan, findings, flinkVersion } = await planOf(job);
-    examined.planned = plan && { text: job.script.text, plan };
+    const job = await read();
+    if (job === undefined) return examined;
+    examined.levels = job.spec.policy.lint;
+    const { plan, findings, flinkVersion } = await planOf(session, job);
+    examined.planned = plan && { text: job.spec.bundle.script.text, plan };
     // Whether the entries match needs the job's history, so that is left to its `check`.
     const sizing =
-      resources && (await openPlanner(flinkVersion).ask("checkResources", { resources: await readSource(resources) }));
+      resources &&
+      (await session.openPlanner(flinkVersion).ask("checkResources", { resources: await readSource(resources) }));
     const lints = plan ? lintPlan(plan, { distributed: false, shared: false }, examined.levels) : [];
     const all = [...findings, ...(sizing ? sizing.findings : []), ...lints.map((each): Finding => ({ file, ...each }))];
     examined.errors.push(...all.filter(isError).map(formatFinding));
@@ -70,18 +76,11 @@ async function examine({ name, file, resources, inputs }: Member): Promise<Exami
   return examined;
 }
 
-async function planOf(job: Job): Promise<Answer<"plan"> & { flinkVersion?: string }> {
-  if (!job.judgeable) {
-    const { flinkVersion } = job.arguments;
-    return { ...(await validateJob(job, flinkVersion)), flinkVersion };
-  }
-  const { store, facts, flinkVersion } = await openSite(job);
-  const answer = await openPlanner(flinkVersion).ask("plan", bareRequest(job, facts.config));
-  if (answer.plan) return { ...answer, flinkVersion };
-
-  // A script that creates an external table is valid a second time only if the first time is known.
-  const { state } = await Journal.open(store, job.jobKey);
-  const history = { state, adopting: job.arguments.adopt !== undefined };
-  const hasHistory = state?.applied !== undefined || history.adopting;
-  return { ...(hasHistory ? await planJob(job, flinkVersion, facts.config, history) : answer), flinkVersion };
+async function planOf(
+  session: Session,
+  { spec, judgeable }: MemberJob,
+): Promise<Pick<Answer<"plan">, "plan" | "findings"> & { flinkVersion?: string }> {
+  if (judgeable) return planAhead(session, spec);
+  const { flinkVersion } = spec.placement;
+  return { ...(await validate(session.openPlanner(flinkVersion), spec.bundle)), flinkVersion };
 }

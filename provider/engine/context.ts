@@ -1,0 +1,97 @@
+// All that the verbs need to reach one job. It opens from a spec, from a stack's state, or from a store and a key.
+import { UserError } from "../errors";
+import { Journal } from "../journal/journal";
+import { findJournal } from "../journal/recovery";
+import type { StackRecord } from "../journal/stack-record";
+import { redact, withSecrets } from "../redaction";
+import { mayBeRunning } from "../rollout/observed-job";
+import type { RolloutContext } from "../rollout/steps";
+import type { StoreSettings } from "../stores/settings";
+import type { Store } from "../stores/store";
+import { targetSettingsSchema } from "../targets/settings";
+import { Targets, type Place, type Placement } from "./placement";
+import type { Session } from "./session";
+import { targetSettingsOf, type JobSpec } from "./spec";
+
+export interface JobContext extends RolloutContext {
+  session: Session;
+  /** The one that the job names. Its journal may be elsewhere until a deploy moves it here. */
+  store: Store;
+  /** Absent for a resource that is being created. */
+  record?: StackRecord;
+}
+
+export interface DeployContext extends JobContext {
+  placement: Placement;
+}
+
+export async function openJob(session: Session, spec: JobSpec, record?: StackRecord): Promise<DeployContext> {
+  const wanted = { stack: spec.declaration.stack, target: targetSettingsOf(spec.placement) };
+  const places = record ? [wanted, record] : [wanted];
+  const [context, targets] = await open(session, spec.key, spec.placement.artifacts, places, record);
+  return Object.assign(context, { placement: await targets.place(spec, context.journal.state) });
+}
+
+export async function openRecordedJob(session: Session, record: StackRecord): Promise<JobContext> {
+  const [context] = await open(session, record.jobKey, record.artifacts, [record], record);
+  return context;
+}
+
+/** The journal holds no credentials, so this reaches a cluster that needs none beyond this machine's own. */
+export async function openStoredJob(session: Session, artifacts: StoreSettings, jobKey: string): Promise<JobContext> {
+  const store = session.openStore(artifacts);
+  const { state } = await Journal.open(store, jobKey);
+  if (state === undefined) throw new UserError(`${store.uri} holds no job '${jobKey}'.`);
+  const target = targetSettingsSchema.safeParse((state.attempt ?? state.current)?.target).data;
+  const [context] = await open(session, jobKey, artifacts, target ? [{ stack: state.stack, target }] : []);
+  return context;
+}
+
+/** Keeps the job's secrets, new and old, out of what clusters say while `work` runs. */
+export function keepingSecrets<T>(
+  { record }: JobContext,
+  spec: JobSpec | undefined,
+  work: () => Promise<T>,
+): Promise<T> {
+  const values = [record?.secrets, spec?.bundle.secrets].flatMap((secrets) => Object.values(secrets ?? {}));
+  return withSecrets(values, async () => {
+    try {
+      return await work();
+    } catch (error) {
+      // Nobody has looked at what an unexpected error says.
+      if (error instanceof Error && !(error instanceof UserError)) {
+        Object.assign(error, { message: redact(error.message), stack: redact(error.stack ?? "") });
+      }
+      throw error;
+    }
+  });
+}
+
+async function open(
+  session: Session,
+  jobKey: string,
+  connection: StoreSettings,
+  places: Place[],
+  record?: StackRecord,
+): Promise<[JobContext, Targets]> {
+  const store = session.openStore(connection);
+  const targets = new Targets(session, jobKey, store.uri, places, record);
+  const context: JobContext = {
+    session,
+    jobKey,
+    connection,
+    store,
+    record,
+    journal: await findJournal(store, jobKey, record && { record, store: session.openStore(record.artifacts) }),
+    openState: (uri) => session.openStateDirectory(uri, connection),
+    targetOf(run) {
+      const { current, attempt, shadow } = context.journal.state ?? {};
+      const live = [current && mayBeRunning(current) ? current : undefined, attempt, shadow];
+      return targets.of(
+        run,
+        live.some((each) => each?.jobId === run.jobId),
+      );
+    },
+  };
+  return [context, targets];
+}

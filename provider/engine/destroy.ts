@@ -1,0 +1,40 @@
+// Ends a job for good, and keeps its state.
+import { isCopy, moveJournal } from "../journal/recovery";
+import { ownershipOf } from "../journal/state";
+import { log } from "../progress";
+import { inspect, mayBeRunning, unreleased, type ObservedJob } from "../rollout/observed-job";
+import { Steps } from "../rollout/steps";
+import { keepingSecrets, type JobContext } from "./context";
+import { leaveNote } from "./destroy-note";
+import { refuseUnknownCopy } from "./observe";
+import { isOwner } from "./ownership";
+
+/** `owner` is the id of the resource that is being deleted. */
+export function destroy(context: JobContext, owner: string): Promise<void> {
+  return keepingSecrets(context, undefined, async () => {
+    const { state } = context.journal;
+    if (state === undefined) return;
+    if (!isOwner(state, owner)) return log(`left running, as it now belongs to '${state.resource}' in ${state.stack}`);
+    // A job that the journal shows as ended can be destroyed after its cluster.
+    const mayRun = state.attempt !== undefined || (state.current !== undefined && mayBeRunning(state.current));
+    if (mayRun || isCopy(context.journal)) await refuseUnknownCopy(context);
+    context.journal = await moveJournal(context.journal, context.store);
+
+    const steps = new Steps(context, ownershipOf(state), { settleSeconds: 0 });
+    if (state.shadow !== undefined) {
+      await steps.cancel(state.shadow);
+      await steps.release(state.shadow);
+      await steps.record("amended", { shadow: undefined }, { jobId: state.shadow.jobId });
+    }
+    await steps.settle(() => false);
+    await retire(steps, await inspect(steps.state.current, context), "destroyed");
+    await leaveNote(context);
+  });
+}
+
+export async function retire(steps: Steps, observed: ObservedJob, phase: "suspended" | "destroyed"): Promise<void> {
+  const left = await steps.stop(observed, phase);
+  if (left !== undefined) log(`${phase}; its ${left.kind} is ${left.path}`);
+  const run = unreleased(observed);
+  if (run !== undefined) await steps.release(run);
+}

@@ -1,0 +1,44 @@
+import { resolveJar } from "../bundle/dependencies";
+import type { JournalEntry } from "../journal/journal";
+import { bootstrapJar } from "../jvm/flink";
+import { Once } from "../once";
+import type { Plan } from "../plan/model";
+import { openPlanner } from "../planner";
+import type { Jar, Planner } from "../planner/protocol";
+import { openStore, openStoreAt } from "../stores/open";
+import type { StoreSettings } from "../stores/settings";
+import type { Store } from "../stores/store";
+import { openTarget, type TargetContext } from "../targets/open";
+import type { TargetSettings } from "../targets/settings";
+import type { Target } from "../targets/target";
+import type { Declaration } from "./spec";
+
+/** One preview, update or command: its way to the outside, and what it has learnt of its jobs. A host owns it. */
+export class Session {
+  /** By key, the resources that have been declared so far, and whether the stack already has each. */
+  readonly declared = new Map<string, { declaration: Declaration; isDeployed: boolean }[]>();
+  /** By key, the plans of the jobs that have been assessed and are to run. */
+  readonly plans = new Map<string, { name: string; plan: Plan }>();
+  /** By store and stack, the last entry of each job as the session began. */
+  readonly stackJournals = new Once<JournalEntry[]>();
+
+  openPlanner(flinkVersion: string | undefined): Planner {
+    return openPlanner(flinkVersion);
+  }
+
+  openStore(settings: StoreSettings): Store {
+    return openStore(settings);
+  }
+
+  openStateDirectory(uri: string, connection: StoreSettings): Store {
+    return openStoreAt(uri, connection);
+  }
+
+  openTarget(settings: TargetSettings, context: TargetContext): Promise<Target> {
+    return openTarget(settings, context);
+  }
+
+  bootstrapJar(): Promise<Jar> {
+    return resolveJar(bootstrapJar());
+  }
+}

@@ -1,0 +1,104 @@
+// Stops the current run, if any, and starts the next from what it leaves.
+import { messageOf, UserError } from "../../errors";
+import { launchOf, type Deployment } from "../../journal/deployment";
+import type { JobState, RunRecord } from "../../journal/state";
+import { restoreArguments, type RestoreRequest } from "../../planner/manifest";
+import { log } from "../../progress";
+import { newJobId } from "../../targets/job-id";
+import type { Launch } from "../../targets/target";
+import type { Deploy } from "../decide";
+import { isLive, runOf, stateLeftBy, unreleased, type ObservedJob } from "../observed-job";
+import { planRollback, resume, rollBack, type RollbackPlan, type Secrets } from "../rollback";
+import { canRunAgain, type Steps } from "../steps";
+
+export interface Upgrade {
+  observed: ObservedJob;
+  decision: Deploy;
+  /** Its artifacts are in the store. */
+  next: { run: Omit<RunRecord, "jobId">; deployment: Deployment };
+  secrets: Secrets;
+  /** The catalog changes that count as applied, which for an adopted job are its script's. */
+  applied: JobState["applied"];
+  /** The ids of unknown runs whose state is left aside. */
+  passedOver: string[];
+}
+
+/** What another strategy does otherwise. */
+export interface Variation {
+  restore?: RestoreRequest;
+  /** Try the next run on a savepoint of the current one, before that stops. */
+  trialSavepoint?: boolean;
+  beforeStop?: () => Promise<void>;
+}
+
+export async function restart(steps: Steps, upgrade: Upgrade, variation: Variation = {}): Promise<void> {
+  const { observed, next, decision } = upgrade;
+  const { source, comparison } = decision;
+  const attempt = { ...next.run, jobId: newJobId(steps.context.jobKey) };
+  const restore = variation.restore ?? {
+    mayDrop: comparison.mayDrop,
+    migrate: { id: attempt.jobId, operators: comparison.migrations },
+  };
+  const launch = launchOf(next.deployment, runOf(attempt, steps.context), {
+    store: steps.context.journal.store,
+    secrets: upgrade.secrets.next,
+    jarArguments: source.kind === "empty" ? [] : restoreArguments(restore),
+  });
+
+  await tryOut(steps, upgrade, attempt, launch, variation);
+  const rollback = await rollbackFor(steps, upgrade);
+  await variation.beforeStop?.();
+  const left = await steps.stop(observed, "stopped", next.run.directories?.savepoints);
+  if (isLive(observed) && steps.state.current?.phase === "finished") {
+    throw new UserError("The job finished before it could be stopped. Run again to see what is left to do.");
+  }
+  if (source.kind === "current" && left === undefined) {
+    throw new UserError("The job ended and left no state to go on from. Run again to see the choices.");
+  }
+  if (source.kind === "current" && left?.kind === "checkpoint" && decision.needsSavepoint) {
+    const outcome = await resume(steps, rollback, left);
+    throw new UserError(`This change needs a savepoint, and the job ended with only a checkpoint.\n${outcome}`);
+  }
+
+  const restoredFrom = source.kind === "empty" ? undefined : source.kind === "current" ? left?.path : source.point.path;
+  const consent = { approval: decision.grant?.approval, passedOver: upgrade.passedOver };
+  const failure = await steps.releasing(unreleased(observed), () =>
+    steps.start({ ...attempt, restoredFrom }, launch, "deployed", consent),
+  );
+  if (failure !== undefined) throw await rollBack(steps, failure, rollback);
+}
+
+/** Does all that can fail while the old run goes on. */
+async function tryOut(
+  steps: Steps,
+  { observed, decision: { source } }: Upgrade,
+  attempt: RunRecord,
+  launch: Launch,
+  { trialSavepoint }: Variation,
+): Promise<void> {
+  const moves = observed.kind !== "none" && observed.run.location !== attempt.location;
+  let restoreFrom = source.kind === "requested" ? source.point.path : undefined;
+  if (source.kind === "current" && !isLive(observed)) restoreFrom = stateLeftBy(observed)?.path;
+  // Only a real savepoint shows that another cluster can read it.
+  if (source.kind === "current" && observed.kind === "healthy" && (moves || trialSavepoint)) {
+    log("taking a trial savepoint");
+    restoreFrom = await steps.savepoint(observed.run, `${attempt.directories?.savepoints}/trials`, { stop: false });
+  }
+  const replacing = observed.kind === "none" || moves ? undefined : runOf(observed.run, steps.context);
+  await (await steps.context.targetOf(attempt)).prepare(launch, { replacing, restoreFrom });
+}
+
+async function rollbackFor(steps: Steps, { observed, next, secrets }: Upgrade): Promise<RollbackPlan | undefined> {
+  if (observed.kind === "none" || !canRunAgain(observed.run)) return undefined;
+  if (isLive(observed)) {
+    return planRollback(steps, observed.run, secrets).catch((error) => {
+      throw new UserError(`The running release could not be started again, so it was not stopped. ${messageOf(error)}`);
+    });
+  }
+  // An interrupted deploy or a failure has ended it. It is still better than no job, but holds up nothing.
+  if (observed.kind !== "ended" || observed.run.revision === next.run.revision) return undefined;
+  return planRollback(steps, observed.run, secrets).catch((error) => {
+    if (error instanceof UserError) return undefined;
+    throw error;
+  });
+}

@@ -1,0 +1,65 @@
+// Runs of a job that its journal does not know, because they were deployed through another store.
+import { UserError } from "../errors";
+import type { JobState } from "../journal/state";
+import { markedRun } from "../targets/job-id";
+import type { Snapshot, Target } from "../targets/target";
+import type { RunAccess } from "./observed-job";
+import { snapshotsIn } from "./snapshots";
+import type { StateDirectories } from "./state-directories";
+
+export interface LeftState extends Snapshot {
+  jobId: string;
+}
+
+/** The id of a live run that bears the job's mark and should not be there. */
+export async function unknownCopy(
+  jobKey: string,
+  state: JobState | undefined,
+  target: Target,
+): Promise<string | undefined> {
+  const expected = [state?.current, state?.attempt, state?.shadow].map((run) => run?.jobId);
+  return (await target.liveRuns(jobKey)).find(({ jobId }) => !expected.includes(jobId))?.jobId;
+}
+
+/** What unknown runs have left, highest checkpoint first, where it may be newer than the state on record. */
+export async function stateOfUnknownRuns(
+  state: JobState | undefined,
+  directories: StateDirectories,
+  access: RunAccess,
+): Promise<LeftState[]> {
+  const known = state?.recentRuns ?? [];
+  const unknown = await stateOfRuns((jobId) => !known.includes(jobId), directories, access);
+  if (unknown.length === 0 || state === undefined || known.length >= state.generation) return unknown;
+  // The journal has forgotten its oldest runs. Flink's counter goes on from one run to the next, and tells them apart.
+  const [own] = await stateOfRuns((jobId) => jobId === state.current?.jobId, directories, access);
+  return unknown.filter(({ id }) => own !== undefined && id > own.id);
+}
+
+async function stateOfRuns(
+  isWanted: (jobId: string) => boolean,
+  { checkpoints, savepoints }: StateDirectories,
+  access: RunAccess,
+): Promise<LeftState[]> {
+  const found: LeftState[] = [];
+  for (const root of new Set([checkpoints, savepoints])) {
+    for (const { jobId, folder } of await runFoldersIn(root, access)) {
+      if (!isWanted(jobId)) continue;
+      found.push(...(await snapshotsIn(folder, access.openState)).map((snapshot) => ({ ...snapshot, jobId })));
+    }
+  }
+  return found.sort((a, b) => b.id - a.id);
+}
+
+/** A run's checkpoints are under its id, and each of its stops under its id and a number. */
+async function runFoldersIn(root: string, access: RunAccess): Promise<{ jobId: string; folder: string }[]> {
+  try {
+    return (await access.openState(root).list("")).flatMap((name) => {
+      const jobId = name.replace(/-.*/, "");
+      return markedRun(access.jobKey, jobId) ? [{ jobId, folder: `${root}/${name}` }] : [];
+    });
+  } catch (error) {
+    // Only the cluster has to reach a state directory.
+    if (error instanceof UserError) return [];
+    throw error;
+  }
+}
