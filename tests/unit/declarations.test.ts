@@ -23,7 +23,9 @@ describe("the public declarations", () => {
       ];
       const messages = problems.map(({ messageText }) => bundled.flattenDiagnosticMessageText(messageText, "\n"));
       const imported: string[] = bundled.preProcessFile(file.text).importedFiles.map(({ fileName }: any) => fileName);
-      const foreign = imported.filter((name) => !name.startsWith("@pulumi/") && !/^\.(?!.*\/provider\/)/.test(name));
+      // Of the provider, only the types of rules are public. They import nothing.
+      const isPublic = /^@pulumi\/|^\.(?!.*\/provider\/)|\/provider\/warehouse\/rules$/;
+      const foreign = imported.filter((name) => !isPublic.test(name));
       return [...messages, ...foreign].map((complaint) => `${file.fileName}: ${complaint}`);
     });
   }
