@@ -8,6 +8,7 @@ import {
 } from "@aws-sdk/client-s3";
 import pLimit from "p-limit";
 import { messageOf, UserError } from "../errors";
+import { redact } from "../redaction";
 import { parseRemoteAddress } from "./address";
 import { clientFor, statusOf } from "./s3-client";
 import { createOnlyClient, putIfAbsent, type ObjectAddress } from "./s3-create-only";
@@ -123,7 +124,8 @@ export class S3Store implements Store {
       const rights = verb === "remove" ? " and s3:DeleteObject" : ", s3:GetObject and s3:PutObject";
       return `access is denied (${error.name}). Check the credentials, and that they allow s3:ListBucket${rights}.`;
     }
-    if (statusOf(error) !== undefined) return `the server answered ${statusOf(error)} ${error.name}: ${error.message}`;
+    if (statusOf(error) !== undefined)
+      return `the server answered ${statusOf(error)} ${error.name}: ${redact(error.message)}`;
     const cause = (error as NodeJS.ErrnoException).code ?? error.message;
     return `the server does not answer (${cause}). Check the network and artifacts.s3.endpoint.`;
   }

@@ -12,7 +12,7 @@ export interface PolicyDocument {
   Statement: PolicyStatement[];
 }
 
-/** Whoever runs Pulumi adds artifacts and journal entries, looks for checkpoints, and can delete nothing. */
+/** Whoever runs Pulumi adds artifacts and journal entries, looks for checkpoints, and can delete no state. */
 export function deployerPolicy(bucketArn: string, keyArn?: string): PolicyDocument {
   const written = ["artifacts", "jobs", "stacks"].map((folder) => `${bucketArn}/${folder}/*`);
   return policy(keyArn, [
@@ -20,6 +20,8 @@ export function deployerPolicy(bucketArn: string, keyArn?: string): PolicyDocume
     allow("List", ["s3:ListBucket"], [bucketArn]),
     allow("Read", ["s3:GetObject"], [`${bucketArn}/*`]),
     allow("Publish", ["s3:PutObject", "s3:AbortMultipartUpload"], written),
+    // The job graph of an ended run holds its secrets.
+    allow("ClearHighAvailability", ["s3:DeleteObject"], [`${bucketArn}/state/*/ha/*`]),
   ]);
 }
 

@@ -2,6 +2,7 @@ import type { AxiosRequestConfig, AxiosResponse } from "axios";
 import pRetry from "p-retry";
 import { z } from "zod";
 import { messageOf, UserError } from "../../errors";
+import { redact } from "../../redaction";
 import { Unreachable } from "../rest-client";
 import type { Access } from "./kubeconfig";
 
@@ -64,7 +65,7 @@ export class KubernetesApi {
     if (status < 300) return data;
     const reason = statusSchema.safeParse(data).data?.message ?? `HTTP ${status}`;
     const advice = status === 401 ? ". Check the kubeconfig's credentials." : "";
-    throw new UserError(`Kubernetes at ${this.access.server} refused: ${reason}${advice}`);
+    throw new UserError(`Kubernetes at ${this.access.server} refused: ${redact(reason)}${advice}`);
   }
 
   private async send(request: AxiosRequestConfig): Promise<AxiosResponse<unknown>> {

@@ -1,6 +1,6 @@
 // A run's high-availability files. Its job graph holds its secrets, and the operator deletes only the pointers to it.
 import { messageOf } from "../../errors";
-import { tell } from "../../progress";
+import { log } from "../../progress";
 import { openStoreAt } from "../../stores/open";
 import type { StoreSettings } from "../../stores/settings";
 import { markOf } from "../job-id";
@@ -38,6 +38,6 @@ export async function removeFolder(uri: string, connection: StoreSettings): Prom
     if (!/^(s3[ap]?|hdfs):/i.test(uri)) throw new Error("only S3 and HDFS can be reached from here");
     await openStoreAt(uri.slice(0, slash), connection).remove(uri.slice(slash + 1));
   } catch (error) {
-    tell(`Delete ${uri} yourself: nothing needs it, and it may hold the job's secrets. (${messageOf(error)})`);
+    log(`Delete ${uri} yourself: nothing needs it, and it may hold the job's secrets. (${messageOf(error)})`);
   }
 }

@@ -1,6 +1,7 @@
 import type https from "node:https";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { messageOf, UserError } from "../../errors";
+import { redact } from "../../redaction";
 import type { KubernetesSettings } from "./settings";
 
 /** One namespace of one cluster, and the way in. */
@@ -34,7 +35,7 @@ export async function loadAccess(settings: KubernetesSettings): Promise<Access> 
       const options: https.RequestOptions = {};
       await config.applyToHTTPSOptions(options).catch((error) => {
         throw new UserError(
-          `Cannot get the credentials of the Kubernetes context '${contextName}': ${messageOf(error)}`,
+          `Cannot get the credentials of the Kubernetes context '${contextName}': ${redact(messageOf(error))}`,
         );
       });
       return { headers: { ...(options.headers as Record<string, string>) }, agent: options.agent as https.Agent };

@@ -1,5 +1,6 @@
 // What the operator writes on a FlinkDeployment, and what that says about its job. Pure.
 import { z } from "zod";
+import { redact } from "../../redaction";
 import { ENDED } from "../flink-rest";
 import { rootCause } from "../rest-client";
 import type { Observation } from "../target";
@@ -95,7 +96,7 @@ export function operatorError({ status: { error } }: FlinkDeployment): string | 
   // It makes this remark while the jar is still planning, too.
   if (!error || error === "Job Not Found") return undefined;
   const exception = error.startsWith("{") ? errorSchema.safeParse(JSON.parse(error)).data : undefined;
-  if (exception === undefined) return error;
+  if (exception === undefined) return redact(error);
   const trace = [exception, ...exception.throwableList].map(({ message }) => message).join("\nCaused by: ");
-  return trace.includes("Caused by: ") ? rootCause(trace) : trace;
+  return trace.includes("Caused by: ") ? rootCause(trace) : redact(trace);
 }

@@ -1,5 +1,5 @@
 import { UserError } from "../../errors";
-import { tell } from "../../progress";
+import { log } from "../../progress";
 import { markOf } from "../job-id";
 import { poll } from "../poll";
 import type { Launch, Run } from "../target";
@@ -39,7 +39,7 @@ export async function tryOut(
     arguments: [...launch.arguments, "--trial"],
     config: { ...launch.config, ...OPERATOR_HANDS_OFF, "high-availability.type": "NONE", [REPLICAS]: "1" },
   };
-  tell(`Trying the job out in the FlinkDeployment ${name}`);
+  log(`Trying the job out in the FlinkDeployment ${name}`);
   await deployments.remove(trial);
   try {
     await deployments.create(trial, restoreFrom, { ...settings, name, ingress: undefined });

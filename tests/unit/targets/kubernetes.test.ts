@@ -1,10 +1,16 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { withSecrets } from "../../../provider/redaction";
 import { foldersOf } from "../../../provider/targets/kubernetes/high-availability";
 import { checkStore } from "../../../provider/targets/kubernetes/image";
 import { deploymentName, deploymentOf, secretOf } from "../../../provider/targets/kubernetes/manifests";
 import { kubernetesSettingsSchema } from "../../../provider/targets/kubernetes/settings";
-import { deploymentSchema, reportedObservation, underOperator } from "../../../provider/targets/kubernetes/status";
+import {
+  deploymentSchema,
+  operatorError,
+  reportedObservation,
+  underOperator,
+} from "../../../provider/targets/kubernetes/status";
 import { paperLaunch } from "../../support/kubernetes/launch";
 import { deployFailure, validationFailure } from "../../support/kubernetes/validator";
 
@@ -212,6 +218,13 @@ describe("the operator's report", () => {
       assert.deepEqual(observation, { status: expected, completedSnapshots: 0, failure });
     });
   }
+
+  it("shows no secret that a crashed pod has logged", () => {
+    for (const text of ["bad hunter2\n", error("bad hunter2\n"), error("No", "bad hunter2\n")]) {
+      const deployment = deploymentSchema.parse({ metadata: { name: "orders", uid: "1" }, status: { error: text } });
+      assert.equal(withSecrets(["hunter2\n"], () => operatorError(deployment))!.trim(), "bad ******");
+    }
+  });
 
   it("of a job that it ends for a deletion does not read as finished", () => {
     const metadata = { name: "orders", uid: "1", deletionTimestamp: "2026-01-01T00:00:00Z" };
