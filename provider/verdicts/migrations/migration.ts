@@ -24,6 +24,8 @@ export interface RowMapping {
   width: number;
   /** Null starts an accumulator as a new group does. */
   fields: (ColumnSource | null)[];
+  /** For errors. */
+  names?: string[];
 }
 
 /** The map that the DISTINCT calls on one argument list share. Its values have a slot for each call. */

@@ -26,7 +26,7 @@ export function rowMappings(old: Side, fresh: Side, inputs: ColumnSource[][] | u
     const fields = inputs?.[input] ?? was.map((_, from) => ({ from }));
     if (fields.length !== now.length || !now.every((column, at) => fits(fields[at], was, column))) return undefined;
     if (fresh.traced.kind === "Join" && !keepsRowsApart(old, fresh, input, fields)) return undefined;
-    mappings.push({ width: was.length, fields });
+    mappings.push({ width: was.length, fields, names: now.map(({ name }) => name) });
   }
   return mappings;
 }

@@ -31,6 +31,7 @@ final class Arguments {
     DEPLOYMENT(null, "URI", "the provider's manifest, in place of a script"),
     MAY_DROP(null, "UID", "a deployment may leave this operator's state behind; repeatable"),
     ADOPT(null, null, "a deployment restores the state of a job that it did not start"),
+    MIGRATE(null, "DATA", "a deployment rewrites state as it restores it"),
     DRY_RUN(null, null, "check a deployment and submit nothing"),
     TRIAL(null, null, "as --dry-run, then fail, which an application cluster survives"),
     HELP("-h", null, "print this text");
@@ -77,8 +78,9 @@ final class Arguments {
     requireAtMostOne(Option.CATALOG, Option.CATALOG_FILE, Option.DEPLOYMENT);
     requireAtMostOne(Option.RESOURCE, Option.RESOURCE_FILE, Option.DEPLOYMENT);
     requireAtMostOne(Option.VAR, Option.DEPLOYMENT);
+    requireAtMostOne(Option.ADOPT, Option.MIGRATE);
     requireAtMostOne(Option.VALIDATE, Option.COMPILE, Option.INIT_RESOURCE, Option.DEPLOYMENT);
-    for (Option option : List.of(Option.MAY_DROP, Option.ADOPT, Option.DRY_RUN, Option.TRIAL)) {
+    for (Option option : List.of(Option.MAY_DROP, Option.ADOPT, Option.MIGRATE, Option.DRY_RUN, Option.TRIAL)) {
       if (has(option) && !has(Option.DEPLOYMENT)) {
         throw new LaunchException(option + " works only with " + Option.DEPLOYMENT + ".");
       }

@@ -5,6 +5,8 @@ import flinksql.job.CompiledJob;
 import flinksql.job.Dependencies;
 import flinksql.job.JobAnswers;
 import flinksql.launcher.Arguments.Option;
+import flinksql.restore.Restore;
+import flinksql.restore.RestoreRequest;
 import flinksql.script.JobRequest;
 import flinksql.script.LoadedScript;
 import flinksql.script.Mode;
@@ -61,18 +63,19 @@ public final class Bootstrap {
     boolean dryRun = arguments.has(Option.DRY_RUN) || arguments.has(Option.TRIAL);
     try (LoadedScript script = load(Mode.DEPLOYED, loader)) {
       CompiledJob job = compile(script, !dryRun);
-      new Deployment(job, json)
-          .restoreFrom(
-              flinkOptions.get(StateRecoveryOptions.SAVEPOINT_PATH),
+      new Deployment(job, json).apply();
+      RestoreRequest restore =
+          new RestoreRequest(
               arguments.all(Option.MAY_DROP),
               arguments.has(Option.ADOPT),
-              dryRun);
+              arguments.has(Option.MIGRATE) ? arguments.value(Option.MIGRATE) : null);
+      new Restore(job, restore).from(flinkOptions.get(StateRecoveryOptions.SAVEPOINT_PATH), dryRun);
       if (dryRun) {
         Submission.rehearse(job);
         if (arguments.has(Option.TRIAL)) {
           throw new LaunchException("trial passed");
         }
-        print("The deployment is ready to start.\n");
+        System.err.println("The deployment is ready to start.");
       } else {
         Submission.submit(job, List.of(loader.getURLs()), false);
       }

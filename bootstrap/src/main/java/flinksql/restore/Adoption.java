@@ -1,4 +1,4 @@
-package flinksql.submit;
+package flinksql.restore;
 
 import flinksql.job.CompiledJob;
 import flinksql.plan.Operator;
@@ -6,6 +6,7 @@ import flinksql.plan.OperatorGraph;
 import flinksql.plan.OptimizedPlan;
 import flinksql.plan.TemporaryOptions;
 import flinksql.reflection.FlinkInternals;
+import flinksql.submit.LaunchException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

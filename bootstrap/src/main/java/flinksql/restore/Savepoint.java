@@ -1,4 +1,4 @@
-package flinksql.submit;
+package flinksql.restore;
 
 import flinksql.findings.Digests;
 import flinksql.reflection.FlinkInternals;
@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -20,6 +21,7 @@ import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
 import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
 import org.apache.flink.runtime.state.filesystem.FsCompletedCheckpointStorageLocation;
 
@@ -55,6 +57,13 @@ final class Savepoint {
   static boolean holdsState(OperatorState state) {
     return state.getCoordinatorState() != null
         || state.getStates().stream().anyMatch(OperatorSubtaskState::hasState);
+  }
+
+  /** The keyed state of all the operator's tasks. */
+  List<KeyedStateHandle> keyedStateOf(OperatorID id) {
+    return states.get(id).getStates().stream()
+        .flatMap(task -> task.getManagedKeyedState().stream())
+        .collect(Collectors.toList());
   }
 
   /** Files the entries under new ids, in memory, and forgets all others. */

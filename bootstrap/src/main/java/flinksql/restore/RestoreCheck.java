@@ -1,8 +1,10 @@
-package flinksql.submit;
+package flinksql.restore;
 
 import flinksql.plan.Operator;
 import flinksql.plan.OperatorGraph;
 import flinksql.reflection.FlinkInternals;
+import flinksql.submit.LaunchException;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -10,6 +12,8 @@ import java.util.Map;
 import java.util.Set;
 import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.state.KeyedStateHandle;
+import org.apache.flink.runtime.state.changelog.ChangelogStateBackendHandle;
 import org.apache.flink.streaming.api.graph.StreamEdge;
 import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
 import org.apache.flink.streaming.api.graph.StreamingJobGraphGenerator;
@@ -95,6 +99,27 @@ final class RestoreCheck {
                     + ", which had another. Give it the chain strategy HEAD");
           }
         });
+  }
+
+  /** All of an operator's tasks hold the same kinds of state, so one shows whether they fit. */
+  void requireMigratable(OperatorMigration migration, ClassLoader loader) throws IOException {
+    if (!savepoint.states().containsKey(migration.stateId)) {
+      throw new LaunchException(
+          savepoint.path + " holds no state of " + migration.name + " to migrate.");
+    }
+    List<KeyedStateHandle> handles = savepoint.keyedStateOf(migration.stateId);
+    // Only the TaskManagers can look into a checkpoint of the changelog backend.
+    if (handles.isEmpty() || handles.get(0) instanceof ChangelogStateBackendHandle) {
+      return;
+    }
+    try {
+      StateHeader header = new StateHeader(handles.get(0), loader);
+      if (!header.hasState(migration.marker)) {
+        new HandleRewrite(migration, header, 0);
+      }
+    } catch (Misfit misfit) {
+      throw new LaunchException(misfit.describe(migration));
+    }
   }
 
   private Operator chainHeadOf(Operator operator) {
