@@ -36,7 +36,9 @@ export function aggregateMigration(old: Side, fresh: Side, mapping: StateMapping
     ),
   );
   if (!distinct.every((map) => map !== undefined)) return undefined;
-  const migration = { calls, accumulators: { width: was.width, fields }, distinct };
+  // OVER registers its views without its TTL.
+  const viewsExpire = fresh.traced.kind !== "OverAggregate";
+  const migration = { calls, accumulators: { width: was.width, fields }, distinct, viewsExpire };
   if (!(fresh.traced.kind === "GroupWindowAggregate" && fresh.traced.output.updating)) return migration;
   const results = lastResults(old, fresh, was, now, calls);
   return results && { ...migration, results };

@@ -37,7 +37,10 @@ export function migrationOf(old: Side, fresh: Side, mapping: StateMapping): Migr
   if (old.traced.kind !== fresh.traced.kind || !isRewritable(old) || !isRewritable(fresh)) return undefined;
   const inputs = rowMappings(old, fresh, mapping.inputs);
   if (inputs === undefined) return undefined;
-  const ttls = fresh.traced.inputs.map((_, input) => ({ was: ttlOf(old, input), now: ttlOf(fresh, input) }));
+  const ttls = fresh.traced.inputs.map((_, input) => ({
+    was: old.state.ttls?.[input] ?? 0,
+    now: fresh.state.ttls?.[input] ?? 0,
+  }));
   if (!aggregateKinds.includes(fresh.traced.kind)) return { inputs, ttls };
   const aggregates = aggregateMigration(old, fresh, mapping);
   return aggregates && { inputs, aggregates, ttls };
@@ -53,9 +56,4 @@ function isRewritable({ plan, traced, state }: Side): boolean {
     return isWhole && (traced.node.spec.upsertMaterializeStrategy ?? "LEGACY") === "LEGACY";
   }
   return aggregateKinds.includes(traced.kind) || rowKinds.includes(traced.kind);
-}
-
-/** The middle phase of a distinct split registers its views before it applies the TTL, so they never expire. */
-function ttlOf({ traced, state }: Side, input: number): number {
-  return traced.kind === "IncrementalGroupAggregate" ? 0 : (state.ttls?.[input] ?? 0);
 }

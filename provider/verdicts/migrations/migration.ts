@@ -46,6 +46,7 @@ export interface AggregateMigration {
   accumulators: RowMapping;
   /** Null for a map that starts empty. */
   distinct: (DistinctMapping | null)[];
+  viewsExpire: boolean;
   /** What a window that fires more than once has last emitted. */
   results?: RowMapping;
 }

@@ -3,8 +3,10 @@ package flinksql.restore;
 import flinksql.restore.AggregateProbe.View;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -25,6 +27,7 @@ final class AggregateMigration implements Serializable {
   /** Null unless it is a window that fires more than once. */
   final RowMapping results;
 
+  private final boolean viewsExpire;
   private final int[] calls;
   private final DistinctSlots[] distinct;
   private final Map<String, View> views;
@@ -32,6 +35,7 @@ final class AggregateMigration implements Serializable {
   AggregateMigration(JsonNode json, StateInternals operator, RuntimeContext context) {
     AggregateProbe probe = new AggregateProbe(operator.aggregateCode(), context);
     views = probe.views;
+    viewsExpire = json.path("viewsExpire").asBoolean();
     calls = indexes(json.path("calls"));
     accumulators =
         operator
@@ -85,8 +89,25 @@ final class AggregateMigration implements Serializable {
               isDistinct
                   ? slots.rewrite(old.value, view.value)
                   : ValueRewrite.ofView(old.value, view.value, name, false);
-          rewrites.add(new InPlaceRewrite(old, name, key, value, ttl));
+          rewrites.add(new InPlaceRewrite(old, name, key, value, viewsExpire ? ttl : Ttl.NONE));
         });
+    for (StoredState old : header.states()) {
+      if (goesOn(old) && rewrites.stream().noneMatch(it -> it.source().id == old.id)) {
+        throw new Misfit("the new functions have no place for " + old.name);
+      }
+    }
     return rewrites;
+  }
+
+  private boolean goesOn(StoredState state) {
+    Matcher parts = VIEW_NAME.matcher(state.name);
+    if (!parts.matches()) {
+      return false;
+    }
+    IntStream continued =
+        parts.group(1).equals("agg")
+            ? Arrays.stream(calls)
+            : Arrays.stream(distinct).filter(Objects::nonNull).mapToInt(slots -> slots.oldMap);
+    return continued.anyMatch(index -> index == Integer.parseInt(parts.group(2)));
   }
 }

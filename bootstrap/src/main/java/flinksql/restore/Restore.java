@@ -52,11 +52,12 @@ public final class Restore {
       options.set(
           StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE,
           check.requireOnlyDropped(request.mayDrop));
+      boolean refitted = check.refitSingleTasks();
       check.requireFittingParallelism();
       for (OperatorMigration migration : migrations) {
         check.requireMigratable(migration, job.classLoader());
       }
-      if (reassigned && !dryRun) {
+      if ((reassigned || refitted) && !dryRun) {
         options.set(StateRecoveryOptions.SAVEPOINT_PATH, savepoint.writeCopy());
       }
     } catch (IOException e) {

@@ -2,6 +2,7 @@ package flinksql.restore;
 
 import flinksql.plan.Operator;
 import flinksql.plan.OperatorGraph;
+import flinksql.plan.SingleTasks;
 import flinksql.reflection.FlinkInternals;
 import flinksql.submit.LaunchException;
 import java.io.IOException;
@@ -14,9 +15,7 @@ import org.apache.flink.runtime.checkpoint.OperatorState;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.state.KeyedStateHandle;
 import org.apache.flink.runtime.state.changelog.ChangelogStateBackendHandle;
-import org.apache.flink.streaming.api.graph.StreamEdge;
 import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
-import org.apache.flink.streaming.api.graph.StreamingJobGraphGenerator;
 
 /** Finds out before submission what Flink would refuse, or silently drop, as it restores. */
 final class RestoreCheck {
@@ -59,6 +58,11 @@ final class RestoreCheck {
     return drops;
   }
 
+  /** Tells whether the savepoint's entries had to change. */
+  boolean refitSingleTasks() {
+    return SingleTasks.refit(graph, operator -> savepoint.states().get(ids.get(operator)));
+  }
+
   /** State is split into as many key groups as the maximum parallelism, which a chain shares. */
   void requireFittingParallelism() {
     Map<Operator, Operator> firstWithStateInChain = new HashMap<>();
@@ -69,7 +73,7 @@ final class RestoreCheck {
             return;
           }
           int saved = state.getMaxParallelism();
-          Operator head = chainHeadOf(operator);
+          Operator head = graph.chainHeadOf(operator);
           if (head.maxParallelism() > 0 && head.maxParallelism() != saved) {
             throw misfit(
                 operator,
@@ -120,14 +124,6 @@ final class RestoreCheck {
     } catch (Misfit misfit) {
       throw new LaunchException(misfit.describe(migration));
     }
-  }
-
-  private Operator chainHeadOf(Operator operator) {
-    List<StreamEdge> inputs = operator.streamNode().getInEdges();
-    boolean chained =
-        inputs.size() == 1
-            && StreamingJobGraphGenerator.isChainable(inputs.get(0), graph.streamGraph());
-    return chained ? chainHeadOf(graph.sourceOf(inputs.get(0))) : operator;
   }
 
   private LaunchException misfit(Operator operator, int saved, String consequence) {

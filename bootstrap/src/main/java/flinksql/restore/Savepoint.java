@@ -92,7 +92,7 @@ final class Savepoint {
             metadata.getMasterStates(),
             metadata.getCheckpointProperties()),
         bytes);
-    String name = "_metadata-adopted-" + Digests.of(states.keySet().toString()).substring(0, 16);
+    String name = "_metadata-adopted-" + Digests.of(bytes.toByteArray()).substring(0, 16);
     Path file = new Path(location.getExclusiveCheckpointDir(), name);
     FileSystem files = file.getFileSystem();
     if (!files.exists(file) || files.getFileStatus(file).getLen() != bytes.size()) {

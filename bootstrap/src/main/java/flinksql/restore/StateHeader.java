@@ -19,6 +19,7 @@ import org.apache.flink.table.types.logical.LogicalType;
 final class StateHeader {
   private final KeyedStateHandle handle;
   private final KeyedBackendSerializationProxy<?> proxy;
+  private List<StoredState> states;
 
   StateHeader(KeyedStateHandle handle, ClassLoader loader) throws IOException {
     this.handle = handle;
@@ -57,10 +58,14 @@ final class StateHeader {
   }
 
   List<StoredState> states() {
-    List<StateMetaInfoSnapshot> snapshots = proxy.getStateMetaInfoSnapshots();
-    return IntStream.range(0, snapshots.size())
-        .mapToObj(id -> new StoredState(id, snapshots.get(id)))
-        .collect(Collectors.toList());
+    if (states == null) {
+      List<StateMetaInfoSnapshot> snapshots = proxy.getStateMetaInfoSnapshots();
+      states =
+          IntStream.range(0, snapshots.size())
+              .mapToObj(id -> new StoredState(id, snapshots.get(id)))
+              .collect(Collectors.toList());
+    }
+    return states;
   }
 
   StoredState state(String name) {

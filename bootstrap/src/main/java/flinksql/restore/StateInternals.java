@@ -41,7 +41,7 @@ final class StateInternals {
         worker,
         "genAggsHandler",
         "genGlobalAggsHandler",
-        "genPartialAggsHandler",
+        "genFinalAggsHandler",
         "generatedAggWindowAggregator");
   }
 

@@ -9,6 +9,8 @@ import org.apache.flink.runtime.state.ttl.TtlStateFactory.TtlSerializer;
 
 /** An operator's TTL before and after. Under a TTL, each value follows the time of its writing. */
 final class Ttl {
+  static final Ttl NONE = new Ttl(0, 0, 0);
+
   /** A row that waits for its timer must not expire. */
   private static final String NEVER_EXPIRES = "waiting-to-emit-on-timer";
 
@@ -26,7 +28,7 @@ final class Ttl {
   /** The TTL of one of the operator's states. */
   Ttl of(StoredState state) {
     if (state.name.equals(NEVER_EXPIRES)) {
-      return new Ttl(0, 0, time);
+      return NONE;
     }
     if (state.hasTtl != was > 0) {
       throw new Misfit(state.name + (state.hasTtl ? " has a" : " has no") + " TTL in the savepoint");
