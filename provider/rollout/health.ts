@@ -1,7 +1,7 @@
 // Decides whether a new run works.
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../errors";
-import { tell } from "../progress";
+import { log } from "../progress";
 import { hasNotEnded, type Observation, type Progress, type Run, type Target } from "../targets/target";
 
 export const DEFAULT_SETTLE_SECONDS = 15;
@@ -44,9 +44,11 @@ type Waiting = { kind: "waiting"; reason: string };
  * Watches until rows have reached every sink and a later checkpoint has completed with no failure, or a bounded job has
  * finished. A checkpoint makes sinks flush, but it also commits, so none is asked for before it can prove something.
  */
-export async function awaitHealth(target: Target, run: WatchedRun, options: WatchOptions | number): Promise<Health> {
-  const given = typeof options === "number" ? { deadlineSeconds: options, settleSeconds: 0 } : options;
-  const { deadlineSeconds, settleSeconds, clock = { now: () => Date.now(), sleep } } = given;
+export async function awaitHealth(
+  target: Target,
+  run: WatchedRun,
+  { deadlineSeconds, settleSeconds, clock = { now: () => Date.now(), sleep } }: WatchOptions,
+): Promise<Health> {
   const watch = new Watch(target, run, settleSeconds * 1000, clock);
   const start = clock.now();
   const patienceMs = (deadlineSeconds + (run.mode === "batch" ? 0 : settleSeconds)) * 1000;
@@ -57,7 +59,7 @@ export async function awaitHealth(target: Target, run: WatchedRun, options: Watc
     const now = clock.now();
     if (now - start > patienceMs) return watch.atDeadline(`After ${deadlineSeconds} s: ${step.reason}`);
     if (step.reason !== told || now - toldAt > REMINDER_MS) {
-      tell(`${step.reason} (${Math.round((now - start) / 1000)} s)`);
+      log(`${step.reason} (${Math.round((now - start) / 1000)} s)`);
       [told, toldAt] = [step.reason, now];
     }
   }

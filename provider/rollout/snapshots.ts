@@ -1,7 +1,5 @@
 // Finds the state that runs have left.
 import { UserError } from "../errors";
-import { openStoreAt } from "../stores/open";
-import type { StoreSettings } from "../stores/settings";
 import type { Store } from "../stores/store";
 import type { Observation, Snapshot } from "../targets/target";
 import type { CurrentRun, RestorePoint, RunRecord } from "../journal/state";
@@ -10,8 +8,7 @@ import type { CurrentRun, RestorePoint, RunRecord } from "../journal/state";
 const CHECKPOINT_ID_OFFSET = 8;
 
 export type StateFolder = Pick<Store, "list" | "has" | "read">;
-/** How state directories are reached: with a store's connection settings, or by a function that opens one. */
-export type StateAccess = StoreSettings | ((uri: string) => StateFolder);
+type OpenState = (uri: string) => StateFolder;
 
 type SearchedRun = Pick<RunRecord, "jobId" | "directories" | "foreign"> & Pick<CurrentRun, "stopDirectory">;
 
@@ -19,18 +16,18 @@ type SearchedRun = Pick<RunRecord, "jobId" | "directories" | "foreign"> & Pick<C
 export async function newestState(
   { jobId, directories, stopDirectory, foreign }: SearchedRun,
   observation: Observation,
-  access: StateAccess,
+  openState: OpenState,
 ): Promise<RestorePoint | undefined> {
   const seen = observation.status === "absent" ? undefined : observation;
   // The journal does not know what an adopted job started from.
   const inherited = foreign && seen?.completedSnapshots === 0 ? seen.restored : undefined;
   const folders = [directories && `${directories.checkpoints}/${jobId}`, stopDirectory].flatMap((each) => each ?? []);
-  const stored = await snapshotsInAll(folders, access).catch((error) => {
+  const stored = await Promise.all(folders.map((folder) => snapshotsIn(folder, openState))).catch((error) => {
     // The cluster's word is enough where only the cluster can reach the directory.
     if (error instanceof UserError && seen !== undefined) return [];
     throw error;
   });
-  const [newest] = [seen?.latest ?? inherited ?? [], stored].flat().sort((a, b) => b.id - a.id);
+  const [newest] = [seen?.latest ?? inherited ?? [], ...stored].flat().sort((a, b) => b.id - a.id);
   return newest && restorePointAt(newest.path);
 }
 
@@ -39,25 +36,16 @@ export function restorePointAt(path: string): RestorePoint {
 }
 
 /** The complete snapshots directly in a folder. */
-export async function snapshotsIn(folder: string, access: StateAccess): Promise<Snapshot[]> {
-  const store = openStateFolder(folder, access);
-  if (store === undefined) return [];
+export async function snapshotsIn(folder: string, openState: OpenState): Promise<Snapshot[]> {
+  // Only the cluster can read other file systems.
+  if (!/^(\/|file:|s3[ap]?:|hdfs:)/i.test(folder)) return [];
+  const store = openState(folder);
   const found: Snapshot[] = [];
   for (const name of await store.list("")) {
     const id = await idIfComplete(store, name);
     if (id !== undefined) found.push({ id, path: `${folder}/${name}` });
   }
   return found;
-}
-
-async function snapshotsInAll(folders: string[], access: StateAccess): Promise<Snapshot[]> {
-  return (await Promise.all(folders.map((folder) => snapshotsIn(folder, access)))).flat();
-}
-
-/** `undefined` for a file system that only the cluster can read. */
-export function openStateFolder(folder: string, access: StateAccess): StateFolder | undefined {
-  if (!/^(\/|file:|s3[ap]?:|hdfs:)/i.test(folder)) return undefined;
-  return typeof access === "function" ? access(folder) : openStoreAt(folder, access);
 }
 
 /** Flink writes `_metadata` last, and all at once. */

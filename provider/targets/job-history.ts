@@ -1,6 +1,6 @@
 // What Flink's records of a job's checkpoints and exceptions say.
 import { z } from "zod";
-import { masking } from "../redaction";
+import { redact } from "../redaction";
 import { rootCause } from "./rest-client";
 import type { Failure, Snapshot } from "./target";
 
@@ -35,7 +35,7 @@ export function failuresOf(exceptions: z.infer<typeof exceptionsSchema> | undefi
     .map(({ stacktrace, timestamp, taskName }) => ({
       time: timestamp,
       cause: rootCause(stacktrace),
-      ...(taskName && { task: masking([])(taskName) }),
+      ...(taskName && { task: redact(taskName) }),
     }))
     .sort((a, b) => b.time - a.time);
 }

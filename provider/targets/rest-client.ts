@@ -3,9 +3,7 @@ import type { AxiosRequestConfig, AxiosResponse } from "axios";
 import pRetry from "p-retry";
 import { z } from "zod";
 import { messageOf, UserError } from "../errors";
-import { masking } from "../redaction";
-
-const redact = masking([]);
+import { redact } from "../redaction";
 
 export interface Endpoint {
   url: string;

@@ -159,7 +159,6 @@ export interface Target {
   cancel(run: Run): Promise<void>;
   /** Where a submission can outlast the deploy that sent it: makes sure that an absent run cannot start later. */
   fence?(run: Run): Promise<void>;
-  forestall?(run: Run): Promise<void>;
   /** Frees what an ended run still holds, such as its cluster. Never removes state. `state` is how its files are reached. */
   release(run: Run, state?: { connection: StoreSettings; checkpoints?: string }): Promise<void>;
 }

@@ -79,7 +79,7 @@ export class MemoryWorld {
     this.jobs.push(job);
   }
 
-  /** The `StateAccess` that reaches what these jobs write. */
+  /** Reaches what these jobs write. */
   readonly openState = (uri: string): StateFolder => {
     const snapshotAt = (key: string) => this.snapshots.get(`${uri}/${key.replace(/\/_metadata$/, "")}`);
     return {

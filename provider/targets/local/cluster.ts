@@ -9,7 +9,7 @@ import { hasErrorCode, unlessMissing } from "../../files";
 import { bootstrapJar, flinkClassPath, type Flink } from "../../jvm/flink";
 import { javaMissing, javaOptions, javaProgram } from "../../jvm/java";
 import { resolveMaven } from "../../jvm/maven";
-import { tell } from "../../progress";
+import { log } from "../../progress";
 import { holdsWithin } from "../poll";
 import type { LocalSettings } from "./settings";
 
@@ -69,7 +69,7 @@ export class LocalCluster {
   }
 
   async start(flink: Flink, settings: LocalSettings): Promise<Address> {
-    tell(`Starting a local Flink ${flink.version} cluster`);
+    log(`Starting a local Flink ${flink.version} cluster`);
     await fs.chmod(this.folder, 0o700);
     await fs.rm(this.addressFile, { force: true });
     // A copy, so that a package upgrade does not change the jar under the running JVM.

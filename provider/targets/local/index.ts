@@ -6,7 +6,7 @@ import { UserError } from "../../errors";
 import { withFolderLock } from "../../files";
 import { dataFolder } from "../../folders";
 import { chooseFlink } from "../../jvm/flink";
-import { tell } from "../../progress";
+import { log } from "../../progress";
 import type { TargetContext } from "../open";
 import { Unreachable } from "../rest-client";
 import { SessionTarget } from "../session";
@@ -87,7 +87,7 @@ export class LocalTarget implements Target {
   async prepare(launch: Launch, options: { replacing?: Run; restoreFrom?: string }): Promise<void> {
     try {
       await (await this.started(launch)).prepare(launch, options);
-      if ((await this.cluster.address())?.webUrl === undefined) tell(STILL_OPEN);
+      if ((await this.cluster.address())?.webUrl === undefined) log(STILL_OPEN);
     } catch (error) {
       await this.stopIfIdle(launch);
       throw error;
@@ -109,10 +109,6 @@ export class LocalTarget implements Target {
   async cancel(run: Run): Promise<void> {
     this.inUse.add(run.jobKey);
     await (await this.running())?.cancel(run);
-  }
-
-  forestall(run: Run): Promise<void> {
-    return this.fence(run);
   }
 
   async fence(run: Run): Promise<void> {

@@ -121,10 +121,6 @@ export class SessionTarget implements Target {
     await this.submit(bareJarOf(run), request);
   }
 
-  forestall(run: Run): Promise<void> {
-    return this.fence(run);
-  }
-
   async release(run: Run): Promise<void> {
     const successor = this.lastStarted.get(markOf(run.jobKey, run.slot));
     const goesOn = successor !== undefined && successor.jobId !== run.jobId;

@@ -9,7 +9,6 @@ import YAML from "yaml";
 import { UserError } from "../../errors";
 import { unlessMissing } from "../../files";
 import { kerberosJavaOptions, keytabFile } from "../../hadoop/kerberos";
-import { masking } from "../../redaction";
 import { rootCause, withoutFrames } from "../rest-client";
 import { claimMode } from "../state-backend";
 import type { Launch } from "../target";
@@ -75,7 +74,7 @@ export class FlinkClient {
           if (await isDone()) return;
           if (Date.now() > deadline) throw new UserError(`${complaint}: Flink's client took over ten minutes.`);
         }
-        if (child.exitCode !== 0) throw new UserError(`${complaint}: ${causeIn(output, job.launch.secrets)}`);
+        if (child.exitCode !== 0) throw new UserError(`${complaint}: ${causeIn(output)}`);
       } finally {
         child.stdin.destroy();
         await closed;
@@ -158,9 +157,8 @@ function restoring(savepoint: string | undefined, config: Config): string[] {
   return savepoint === undefined ? [] : ["--fromSavepoint", savepoint, "--claimMode", claimMode(config)];
 }
 
-function causeIn(output: string, secrets: Launch["secrets"]): string {
-  const masked = masking(Object.values(secrets))(output);
-  const trace = masked.split("The program finished with the following exception:").at(-1) ?? "";
+function causeIn(output: string): string {
+  const trace = output.split("The program finished with the following exception:").at(-1) ?? "";
   if (/^Caused by: |^flinksql: |: flinksql: /m.test(trace)) return rootCause(trace);
   return withoutFrames(trace).split("\n").slice(-10).join("\n");
 }

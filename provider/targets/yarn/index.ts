@@ -2,7 +2,7 @@ import { digestOfValue } from "../../digest";
 import { UserError } from "../../errors";
 import { confDirOf, HadoopConfiguration } from "../../hadoop/configuration";
 import { Once } from "../../once";
-import { tell } from "../../progress";
+import { log } from "../../progress";
 import type { FlinkRest } from "../flink-rest";
 import { markedRun, markOf, marksOf } from "../job-id";
 import { hasNotEnded } from "../target";
@@ -95,7 +95,7 @@ class YarnTarget implements Target {
     for (const run of await this.endedPredecessors(launch)) await this.release(run);
     const config = await this.options(launch);
     if (!isHighlyAvailable(config)) {
-      tell(
+      log(
         `${launch.jobKey} has no high availability: if its JobManager is lost, it stays down until the next deploy ` +
           "resumes it from its latest checkpoint. Set high-availability.zookeeper.quorum to have it resume by itself.",
       );

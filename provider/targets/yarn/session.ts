@@ -69,10 +69,6 @@ export class YarnSessionTarget implements Target {
     if (application !== undefined) await this.targetAt(application).cancel(run);
   }
 
-  forestall(run: Run): Promise<void> {
-    return this.fence(run);
-  }
-
   async fence(run: Run): Promise<void> {
     const application = await this.find();
     if (application !== undefined) await this.targetAt(application).fence(run);

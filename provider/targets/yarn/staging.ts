@@ -1,7 +1,7 @@
 import { messageOf } from "../../errors";
 import type { HadoopConfiguration } from "../../hadoop/configuration";
 import { requireSuccess } from "../../hadoop/service";
-import { tell } from "../../progress";
+import { log } from "../../progress";
 import { parseRemoteAddress } from "../../stores/address";
 import { webHdfs } from "../../stores/hdfs";
 import type { Application } from "./resource-manager";
@@ -23,6 +23,6 @@ export async function removeShippedFiles(
     const query = { op: "DELETE", recursive: "true" };
     requireSuccess(await webHdfs(hadoop.nameNodeUrls(authority), settings).call({ method: "DELETE", path, query }));
   } catch (error) {
-    tell(`Could not remove ${folder}, which ${id} no longer needs: ${messageOf(error)}`);
+    log(`Could not remove ${folder}, which ${id} no longer needs: ${messageOf(error)}`);
   }
 }

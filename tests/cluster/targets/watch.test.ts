@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isCrashLooping } from "../../../provider/rollout/health";
 import { newestState } from "../../../provider/rollout/snapshots";
+import { openStoreAt } from "../../../provider/stores/open";
 import { newJobId } from "../../../provider/targets/job-id";
 import type { Launch } from "../../../provider/targets/target";
 import { FilePipeline, numbering } from "../../support/file-pipeline";
@@ -89,7 +90,7 @@ describe("a new run on a real cluster", () => {
       'scan.startup.mode' = 'earliest-offset', 'format' = 'json');`;
     const sql = `${topic("in")}${topic("out")}
       CREATE TEMPORARY TABLE lake (id BIGINT, PRIMARY KEY (id) NOT ENFORCED) WITH (
-        'connector' = 'paimon', 'path' = 'file://${temporaryFolder("lake")}', 'auto-create' = 'true', 'bucket' = '1');
+        'connector' = 'paimon', 'path' = 'file://${temporaryFolder("paimon")}/lake', 'auto-create' = 'true', 'bucket' = '1');
       INSERT INTO topic_out SELECT id FROM topic_in;
       INSERT INTO lake SELECT id FROM topic_in WHERE id > 1;`;
     const dependencies = ["maven:org.apache.flink:flink-connector-kafka:3.4.0-1.20", ...PAIMON_DEPENDENCIES];
@@ -114,7 +115,7 @@ describe("a new run on a real cluster", () => {
 
     pipeline.send();
     await eventually("the failure", async () => (await seen(launch)).failure);
-    assert.equal((await newestState(launch, await seen(launch), place.stateDir))!.path, checkpoint);
+    assert.equal((await newestState(launch, await seen(launch), openStoreAt))!.path, checkpoint);
   });
 
   it("checkpoints after a restore with the changelog backend, and leaves the savepoint alone", async () => {

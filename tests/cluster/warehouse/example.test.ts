@@ -11,6 +11,7 @@ import { type KafkaBroker, startKafka } from "../../support/kafka";
 import { type Postgres, startPostgres } from "../../support/postgres";
 import { type Result, runCommand } from "../../support/processes";
 import { failed, succeeded, TestStack } from "../../support/pulumi";
+import { rest } from "../../support/session";
 import { eventually } from "../../support/wait";
 import { example, gitHubCommands, readYaml } from "../../support/warehouse-example";
 
@@ -153,7 +154,7 @@ describe("the warehouse example, while orders keep arriving", function () {
       );
       const { resources } = (await stack.export()).deployment;
       const { webUrl, jobId } = resources!.find(({ urn }) => urn.endsWith(`SqlScript::${DWS}`)).outputs;
-      const job: any = await (await fetch(new URL(`/jobs/${jobId}`, webUrl))).json();
+      const job = await rest(webUrl, `/jobs/${jobId}`);
       parallelism.push(Math.max(...job.vertices.map((vertex: any) => vertex.parallelism)));
     }
     assert.deepEqual(parallelism, [1, 2]);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { tellingTo } from "../../../provider/progress";
+import { loggingTo } from "../../../provider/progress";
 import { awaitHealth, isCrashLooping, type WatchedRun } from "../../../provider/rollout/health";
 import { newJobId } from "../../../provider/targets/job-id";
 import type { Observation } from "../../../provider/targets/target";
@@ -33,7 +33,7 @@ async function watched({ behaviour = "healthy", at = {}, run, deadlineSeconds = 
     world.advance(ms);
   };
   const options = { deadlineSeconds, settleSeconds, clock: { ...world.clock, sleep } };
-  const health = await tellingTo(
+  const health = await loggingTo(
     () => undefined,
     () => awaitHealth(target, { ...launch, mode: "streaming", bounded: false, ...run }, options),
   );

@@ -4,6 +4,7 @@ import path from "node:path";
 import { newestState } from "../../../provider/rollout/snapshots";
 import { asObserved } from "../../../provider/rollout/observed-job";
 import type { CurrentRun, RestorePoint } from "../../../provider/journal/state";
+import { openStoreAt } from "../../../provider/stores/open";
 import type { Observation } from "../../../provider/targets/target";
 import { temporaryFolder } from "../../support/processes";
 import { aRun } from "../../support/runs";
@@ -69,7 +70,7 @@ describe("a run's newest state", () => {
       stopDirectory: `${root}/stop`,
     });
     return async (seen: Observation = { status: "absent" }) =>
-      (await newestState(run, seen, root))?.path.replace(`${root}/`, "");
+      (await newestState(run, seen, openStoreAt))?.path.replace(`${root}/`, "");
   }
 
   it("is the highest checkpoint by number, of those that are complete", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { withSecrets } from "../../../provider/redaction";
 import { rootCause } from "../../../provider/targets/rest-client";
 import { shortfall } from "../../../provider/targets/session/capacity";
 
@@ -53,6 +54,15 @@ describe("the root cause of a Java stack trace", () => {
     const message = "java.io.IOException: bad key one\ntwo\n\nfour\n  at five\nsix\n";
     assert.equal(rootCause(`x.Outer: no\nCaused by: ${message}\n\tat a.B.c(B.java:3)\n`), message.trim());
     assert.equal(rootCause(`${message}\n\tat a.B.c(B.java:3)\n`), message.trim());
+  });
+  it("has a secret masked that ends in a line break, or has many lines", () => {
+    for (const secret of ["hunter2\n", "line-1\nline-2\nline-3\nline-4\nline-5\nline-6\n"]) {
+      const trace = `x.Outer: no\nCaused by: x.Denied: bad key ${secret}\n\tat a.B.c(B.java:3)\n`;
+      assert.equal(
+        withSecrets([secret], () => rootCause(trace)),
+        "x.Denied: bad key ******",
+      );
+    }
   });
   it("is the jar's own message where there is one", () =>
     assert.equal(rootCause(trace("flinksql: another plan")), "another plan"));
