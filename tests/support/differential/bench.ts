@@ -7,7 +7,7 @@ import type { Plan } from "../../../provider/plan/model";
 import { restoreArguments, type Manifest, type RestoreRequest } from "../../../provider/planner/manifest";
 import { answerSchemas } from "../../../provider/planner/protocol";
 import { temporaryFolder } from "../processes";
-import { Driver, JobFailure } from "./driver";
+import { Driver, JobFailure, QUICK_CODE } from "./driver";
 import { changeOf, type Change } from "./tables";
 
 /** The lines of one input file, in the folder `/data/<folder>`. A Debezium update makes two records. */
@@ -32,6 +32,8 @@ export interface Run {
   folder: string;
   /** Without it the jar runs the script on its own. */
   deployment?: Deployment;
+  /** There from the start, for a table named `once` that reads its folder and finishes. */
+  fixed?: InputFile[];
   /** Files under names that the savepoint lists as read, so only a source that starts anew reads them. */
   history?: InputFile[];
   /** Each ends in a savepoint. The last one also ends event time, and the job. */
@@ -74,19 +76,20 @@ export class Bench {
 
   /** Table options are no part of a plan's fingerprint, so one plan serves every folder and job. */
   async plan(sql: string): Promise<Plan> {
-    const request = { script: scriptOf(sql), variables: { data: "/data", job: "job" } };
+    const request = { script: scriptOf(sql), variables: { data: "/data", job: "job" }, defaults: QUICK_CODE };
     const { plan, findings } = answerSchemas.plan.parse(await this.driver.ask("plan", request));
     if (plan === undefined) throw new JobFailure(findings.map(formatFinding).join("\n"));
     return plan;
   }
 
   /** Rejects with a `JobFailure` if the job is refused, fails, or leaves input unread. */
-  async run({ sql, folder, deployment, history = [], phases }: Run): Promise<Phase[]> {
+  async run({ sql, folder, deployment, fixed = [], history = [], phases }: Run): Promise<Phase[]> {
     const job = `job${++this.jobs}`;
     const data = path.join(folder, "data");
     rmSync(data, { recursive: true, force: true });
     const folders = foldersOf(sql);
     for (const name of folders.values()) mkdirSync(path.join(data, name), { recursive: true });
+    for (const file of fixed) reveal(data, file);
     const savepoint = async (drain: boolean): Promise<Phase> => {
       const request = { job, folder: `file://${folder}/savepoints`, drain };
       const { path, printed } = await this.driver.ask<{ path: string; printed: string[] }>("savepoint", request);
@@ -109,9 +112,10 @@ export class Bench {
 
       const resumed = deployment?.from ? Object.values(uidsOf(deployment.from.identity)) : [];
       const anew = sources.filter(({ uid }) => !resumed.includes(uid));
+      for (const file of fixed) records += readersOf(file, anew) * recordsIn(file);
       await feed(history, anew);
       // Files are read in any order, and side by side, unless a barrier parts them.
-      let early = records > 0 ? (await savepoint(false)).changes : [];
+      let early = history.some((file) => readersOf(file, anew) > 0) ? (await savepoint(false)).changes : [];
       const done: Phase[] = [];
       for (const files of phases) {
         await feed(files, sources);
@@ -180,6 +184,7 @@ function recordsIn({ lines }: InputFile): number {
 
 /** Flink skips a name with a dot in front, so it never sees half a file. */
 function reveal(data: string, { folder, name, lines }: InputFile): void {
+  mkdirSync(path.join(data, folder), { recursive: true });
   const draft = path.join(data, folder, `.${name}`);
   writeFileSync(draft, lines.map((line) => `${line}\n`).join(""));
   renameSync(draft, path.join(data, folder, name));

@@ -5,6 +5,8 @@ import { contentsOf, rowOf, textOf, unmatched, type Change, type Row, type Write
 export interface Expected {
   before: Change[];
   after: Change[];
+  /** The oracle's table has no key, so it was told every retraction. */
+  keyless?: boolean;
 }
 
 export interface Breach {
@@ -15,7 +17,7 @@ export interface Breach {
 }
 
 /** `history` has the writes of each deploy. Those of the last one include a change to every key. */
-export function breachOf(history: Writes[], { before, after }: Expected): Breach | undefined {
+export function breachOf(history: Writes[], { before, after, keyless }: Expected): Breach | undefined {
   const last = history.at(-1)!;
   const { schema } = last;
   const breach = (kind: Breach["kind"], [wrong, missing]: [Row[], Row[]]): Breach | undefined => {
@@ -24,7 +26,9 @@ export function breachOf(history: Writes[], { before, after }: Expected): Breach
   };
   const rowsOf = (changes: Change[]) => changes.map((change) => rowOf(change, schema));
   const actual = contentsOf(history);
-  const expected = contentsOf([{ schema, changes: [...before, ...after] }]).rows;
+  const oracleAt = (changes: Change[]) =>
+    contentsOf([{ schema: keyless ? { ...schema, primaryKey: [] } : schema, changes }]).rows;
+  const expected = oracleAt([...before, ...after]);
   if (actual.neverWritten.length > 0) return breach("took back rows never written", [actual.neverWritten, []]);
 
   // Appended rows were final, so only those since the deploy are the new SQL's. A new source may add earlier ones.
@@ -41,7 +45,7 @@ export function breachOf(history: Writes[], { before, after }: Expected): Breach
 
   // A key that has not changed since the deploy need not be right yet, but it must be one that the new SQL has.
   const keyOf = (row: Row) => textOf(row, schema.primaryKey);
-  const moved = unmatched(contentsOf([{ schema, changes: before }]).rows, expected, schema.columns).flat();
+  const moved = unmatched(oracleAt(before), expected, schema.columns).flat();
   const changed = new Set([...moved, ...rowsOf(last.changes)].map(keyOf));
   const known = new Set(expected.map(keyOf));
   return breach("wrong rows left", [

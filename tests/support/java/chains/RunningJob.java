@@ -75,7 +75,9 @@ final class RunningJob {
 
   private boolean isRunning() throws Exception {
     for (AccessExecutionVertex task : cluster.getExecutionGraph(id).get().getAllExecutionVertices()) {
-      if (task.getExecutionState() != ExecutionState.RUNNING) {
+      // A savepoint is declined by a task that is just finishing.
+      boolean ends = task.getTaskNameWithSubtaskIndex().startsWith("Source: once");
+      if (task.getExecutionState() != (ends ? ExecutionState.FINISHED : ExecutionState.RUNNING)) {
         return false;
       }
     }
