@@ -95,7 +95,7 @@ export class Draw {
         other?.input ??
         this.input(
           random.weighted([
-            ["src", 11],
+            ["src", 18],
             ["plain", 3],
             ["cdc", 5],
             ["keyless", 1],
@@ -236,13 +236,13 @@ export class Draw {
     const tumbling = (chance: number) =>
       !from.window && random.chance(chance) ? { kind: "TUMBLE" as const, seconds: 20 } : undefined;
     const kind = random.weighted([
-      ["totals", 5],
+      ["totals", 4],
       ["distinct", 1],
-      ["window", 7],
-      ["over", 3],
-      ["top", 3],
-      ["first", 4],
-      ["join", 9],
+      ["window", 10],
+      ["over", 4],
+      ["top", 2],
+      ["first", 5],
+      ["join", 13],
     ] as const);
     switch (kind) {
       case "totals":
@@ -315,7 +315,7 @@ export class Draw {
   private join(from: Relation, id: string, isSecond: boolean): Join {
     const { random } = this;
     const style = random.weighted([
-      ["regular", 5],
+      ["regular", 3],
       ["interval", 3],
       ["temporal", 2],
       ["window", 2],
@@ -331,14 +331,16 @@ export class Draw {
     const table =
       style === "temporal" || isSecond
         ? "dim"
-        : random.weighted([
-            ["r", 6],
-            ["src", 1],
-            ["cdc", 2],
-            ["keyless", 1],
-            ["dim", 3],
-            ["once", 2],
-          ]);
+        : style !== "regular"
+          ? random.pick(["r", "r", "r", "src"])
+          : random.weighted([
+              ["r", 6],
+              ["src", 1],
+              ["cdc", 3],
+              ["keyless", 1],
+              ["dim", 3],
+              ["once", 2],
+            ]);
     const right = style === "temporal" ? { branches: [{ id: this.name("b"), table }] } : this.input(table);
     const keys = table === "dim" ? ["k"] : random.pick([["k"], ["k"], ["n"], ["k", "g"]]);
     const on = random.chance(0.25) ? this.joinCondition(from, id) : undefined;
