@@ -64,7 +64,7 @@ async function assessJob(spec: JobSpec, context: DeployContext, options: AssessO
   const current = isCopy(journal) ? state?.current : await likelyCurrent(state, context);
   const isAbsent = current === undefined || current.phase === "destroyed";
   const foreign = adopt && isAbsent && !state?.recentRuns.includes(adopt.jobId) ? adopt.jobId : undefined;
-  const isPending = restoreFrom !== undefined && !foreign && (isAbsent || restoreFrom !== current.restoreRequest);
+  const isPending = restoreFrom !== undefined && !foreign && !hasApplied(current, restoreFrom);
   const request = isPending ? await requestedState(restoreFrom, journal) : undefined;
   const running = current && (await deploymentOf(current, journal));
 
@@ -140,11 +140,12 @@ async function judge(
   input: Omit<DecisionInput, "observed">,
 ): Promise<Judged> {
   const { journal, record, placement, jobKey } = context;
-  let observed = isCopy(journal) ? asExpected(current) : asRecorded(current);
-  const decision = decide(desired, { ...input, observed });
-  const isRoutine = !thorough && decision.kind === "keep" && !needsAttention(record?.status);
-  if (isRoutine && !isCopy(journal)) return { observed, decision, unknownState: [] };
-  if (!isCopy(journal)) observed = await lookUp(current, context);
+  if (!thorough && !isCopy(journal) && !needsAttention(record?.status) && current?.revision === desired.revision) {
+    const recorded = asRecorded(current);
+    const decision = decide(desired, { ...input, observed: recorded });
+    if (decision.kind === "keep") return { observed: recorded, decision, unknownState: [] };
+  }
+  const observed = isCopy(journal) ? asExpected(current) : await lookUp(current, context);
   // A cluster takes no second copy, so a run that lives has no successor.
   if (isLive(observed)) return { observed, decision: decide(desired, { ...input, observed }), unknownState: [] };
 
@@ -206,6 +207,12 @@ function findingsOf(
     ...applyLevels(findings, lint),
     ...[...lints, ...clashes].map((finding) => ({ file: bundle.script.name, ...finding })),
   ];
+}
+
+/** A path that has stayed in the program is not the answer to what a later destroy left. For "none", a risk asks. */
+function hasApplied(run: CurrentRun | undefined, restoreFrom: string): boolean {
+  if (run?.restoreRequest !== restoreFrom) return false;
+  return run.phase !== "destroyed" || (restoreFrom !== "none" && run.resumeFrom !== undefined);
 }
 
 /** A copy that was made ahead of a suspension does not say where its savepoint went. */

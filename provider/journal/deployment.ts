@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Once } from "../once";
 import { identitySchema } from "../plan/identity";
 import { planSchema, type Plan } from "../plan/model";
 import { slotsOf } from "../plan/totals";
@@ -28,8 +29,15 @@ const deploymentSchema = z.object({
 });
 export type Deployment = z.infer<typeof deploymentSchema>;
 
-export async function readDeployment(store: Store, ref: ArtifactRef): Promise<Deployment> {
-  return parseStored(deploymentSchema, String(await readArtifact(store, ref)), `${store.uri}/${artifactKey(ref)}`);
+// A deploy looks at a deployment several times, and what is worked out from a plan is kept with that object.
+const read = new WeakMap<Store, Once<Deployment>>();
+
+export function readDeployment(store: Store, ref: ArtifactRef): Promise<Deployment> {
+  const deployments = read.get(store) ?? new Once();
+  read.set(store, deployments);
+  return deployments.get(ref.digest, async () =>
+    parseStored(deploymentSchema, String(await readArtifact(store, ref)), `${store.uri}/${artifactKey(ref)}`),
+  );
 }
 
 export async function readManifest(store: Store, { manifest }: Deployment): Promise<Manifest> {

@@ -4,7 +4,7 @@ import type { RestorePoint, RunRecord } from "../journal/state";
 import type { Plan } from "../plan/model";
 import { savepointFormat } from "../targets/state-backend";
 import type { Observation } from "../targets/target";
-import { adoptState, compareState, type StateComparison } from "../verdicts/compare";
+import { adoptState, compareState, type CompareOptions, type StateComparison } from "../verdicts/compare";
 import { digestOfObjections } from "../verdicts/verdicts";
 import { choicesFor, grantFor, tokenFor, type Grant } from "./approval";
 import { isLive, stateLeftBy, type ObservedJob } from "./observed-job";
@@ -66,8 +66,8 @@ export interface Deploy {
   action: Action;
   source: RestoreSource;
   comparison: StateComparison;
-  /** The verdicts hold only for a canonical savepoint, and not for a checkpoint in its place. */
-  needsSavepoint: boolean;
+  /** What `comparison` was made from. */
+  basis?: { deployment: Deployment; plan: Plan; options: CompareOptions };
   grant?: Grant;
 }
 
@@ -116,7 +116,15 @@ export function decideAdoption(
   if (status !== "running") return refuse({ code: "adoption-not-running", jobId, status, location });
   if (missingNodes.length > 0) return refuse({ code: "adoption-other-sql", jobId, missingNodes });
   const [source, comparison] = [{ kind: "current" } as const, adoptState(plan, generation)];
-  return { kind: "deploy", strategy: "adopt", action: "adopt", source, comparison, needsSavepoint: false };
+  return { kind: "deploy", strategy: "adopt", action: "adopt", source, comparison };
+}
+
+/** Whether what was decided also holds if the job leaves a checkpoint where a savepoint was expected. */
+export function holdsForCheckpoint({ comparison, basis }: Deploy): boolean {
+  if (!basis?.options.canonicalSavepoint) return true;
+  const other = compareState(basis.deployment, basis.plan, { ...basis.options, canonicalSavepoint: false });
+  const isSame = comparison.state === other.state && digestOfObjections(comparison) === digestOfObjections(other);
+  return isSame && Object.keys(comparison.migrations).length === 0;
 }
 
 function refuse(refusal: Refusal): Decision {
@@ -159,21 +167,18 @@ function decideDeploy(desired: DesiredJob, input: DecisionInput): Decision {
       action: grant?.choice === "replay" ? "replay" : "start",
       source: { kind: "empty" },
       comparison: origin === undefined ? comparison : compareState(undefined, plan, { generation }),
-      needsSavepoint: false,
       grant,
     };
   }
   const choice = comparison.needsApproval ? grant?.choice : undefined;
-  const compare = (canonicalSavepoint: boolean): StateComparison =>
-    compareState(origin.deployment, plan, { ...options, canonicalSavepoint, choice });
-  const chosen = choice === undefined ? comparison : compare(options.canonicalSavepoint);
+  const basis = { deployment: origin.deployment, plan, options: { ...options, choice } };
   return {
     kind: "deploy",
     strategy: origin.run.foreign ? "adopt" : "restart",
     action,
     source: typeof request === "object" ? { kind: "requested", point: request.point } : { kind: "current" },
-    comparison: chosen,
-    needsSavepoint: options.canonicalSavepoint && isLive(observed) && !isSameOutcome(chosen, compare(false)),
+    comparison: choice === undefined ? comparison : compareState(basis.deployment, plan, basis.options),
+    basis,
     grant,
   };
 }
@@ -190,10 +195,6 @@ function isFromCanonicalSavepoint(origin: Origin | undefined, input: DecisionInp
   if (typeof input.request === "object") return input.request.point.kind === "savepoint";
   const { observed } = input;
   return observed.kind === "healthy" || (!isLive(observed) && stateLeftBy(observed)?.kind !== "checkpoint");
-}
-
-function isSameOutcome(one: StateComparison, other: StateComparison): boolean {
-  return one.state !== "migrated" && one.state === other.state && digestOfObjections(one) === digestOfObjections(other);
 }
 
 function actionOf({ location }: DesiredJob, { observed, request }: DecisionInput, origin: Origin | undefined): Action {

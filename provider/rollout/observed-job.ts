@@ -3,7 +3,8 @@ import type { Store } from "../stores/store";
 import { markedRun } from "../targets/job-id";
 import type { Observation, Run, Target } from "../targets/target";
 import { isCrashLooping } from "./health";
-import { newestState } from "./snapshots";
+import { newestState, restorePointAt } from "./snapshots";
+import { stateOfRuns } from "./unknown-runs";
 
 /** How a job stands now. `resumeFrom` is the state that it would go on from without a new savepoint. */
 export type ObservedJob =
@@ -68,7 +69,7 @@ export async function inspect(run: CurrentRun | undefined, access: RunAccess): P
   if (run === undefined || !mayBeRunning(run)) return asRecorded(run);
   const observation = await observeRun(run, access);
   const newest = isSound(observation) ? undefined : await newestState(run, observation, access.openState);
-  return asObserved(run, observation, newest);
+  return asObserved(run, observation, newest ?? (await unrecordedStop(run, observation, access)));
 }
 
 export function asObserved(run: CurrentRun, observation: Observation, newest: RestorePoint | undefined): ObservedJob {
@@ -124,6 +125,17 @@ export async function likelyCurrent(state: JobState | undefined, access: RunAcce
     mayHaveFinished(attempt, observation) ||
     (await hasCommitted(attempt, observation, access));
   return tookOver ? { ...attempt, phase: "running" } : state.current;
+}
+
+/** A deploy through another store may have stopped the run, whereupon Flink removed its checkpoints. */
+async function unrecordedStop(
+  run: RunRecord,
+  { status }: Observation,
+  access: RunAccess,
+): Promise<RestorePoint | undefined> {
+  if (status !== "absent" || run.directories === undefined) return undefined;
+  const [newest] = await stateOfRuns((jobId) => jobId === run.jobId, run.directories, access);
+  return newest && restorePointAt(newest.path);
 }
 
 function isSound(observation: Observation): boolean {

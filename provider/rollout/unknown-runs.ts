@@ -35,7 +35,8 @@ export async function stateOfUnknownRuns(
   return unknown.filter(({ id }) => own !== undefined && id > own.id);
 }
 
-async function stateOfRuns(
+/** Highest checkpoint first. */
+export async function stateOfRuns(
   isWanted: (jobId: string) => boolean,
   { checkpoints, savepoints }: StateDirectories,
   access: RunAccess,

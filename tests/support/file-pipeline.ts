@@ -9,6 +9,11 @@ export function numbering(filter = "TRUE", id = "id"): string {
   return `SELECT ${id}, COUNT(*) OVER (ORDER BY arrival) FROM records WHERE ${filter}`;
 }
 
+/** A release of `numbering` that differs for each mark, gives the same rows, and keeps all state unasked. */
+export function editedNumbering(mark: number, filter = "TRUE"): string {
+  return numbering(filter, `GREATEST(id, -${mark})`);
+}
+
 export function assertEachOnce(rows: number[][], sent: number): true {
   const oneToSent = Array.from({ length: sent }, (_, index) => index + 1);
   const column = (index: number) => rows.map((row) => row[index]!).sort((a, b) => a - b);

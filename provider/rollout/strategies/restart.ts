@@ -6,7 +6,7 @@ import { restoreArguments, type RestoreRequest } from "../../planner/manifest";
 import { log } from "../../progress";
 import { newJobId } from "../../targets/job-id";
 import type { Launch } from "../../targets/target";
-import type { Deploy } from "../decide";
+import { holdsForCheckpoint, type Deploy } from "../decide";
 import { isLive, runOf, stateLeftBy, unreleased, type ObservedJob } from "../observed-job";
 import { planRollback, resume, rollBack, type RollbackPlan, type Secrets } from "../rollback";
 import { canRunAgain, type Steps } from "../steps";
@@ -55,7 +55,7 @@ export async function restart(steps: Steps, upgrade: Upgrade, variation: Variati
   if (source.kind === "current" && left === undefined) {
     throw new UserError("The job ended and left no state to go on from. Run again to see the choices.");
   }
-  if (source.kind === "current" && left?.kind === "checkpoint" && decision.needsSavepoint) {
+  if (source.kind === "current" && left?.kind === "checkpoint" && !holdsForCheckpoint(decision)) {
     const outcome = await resume(steps, rollback, left);
     throw new UserError(`This change needs a savepoint, and the job ended with only a checkpoint.\n${outcome}`);
   }

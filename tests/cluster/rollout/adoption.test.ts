@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import path from "node:path";
 import { bootstrapJar } from "../../../provider/jvm/flink";
-import { FilePipeline, numbering } from "../../support/file-pipeline";
+import { editedNumbering, FilePipeline, numbering } from "../../support/file-pipeline";
 import type { Standalone } from "../../support/flink-home";
 import { jobStack, type JobStack } from "../../support/jobs";
 import { failed, succeeded } from "../../support/pulumi";
@@ -33,8 +33,8 @@ describe("adopting a running job", function () {
     await pipeline.goesOn();
     return { pipeline, more, adopt: { jobId } };
   }
-  const job = ({ pipeline, more, adopt }: typeof client, filter = "id > 0") => ({
-    sql: pipeline.sql(numbering(filter)) + more,
+  const job = ({ pipeline, more, adopt }: typeof client, query = numbering("id > 0")) => ({
+    sql: pipeline.sql(query) + more,
     adopt,
   });
 
@@ -52,7 +52,7 @@ describe("adopting a running job", function () {
 
   it("is refused in the preview for other SQL than the job runs", async () => {
     assert.match(
-      failed(await stack.declare({ client: job(client, "id > 1") }).preview()).output,
+      failed(await stack.declare({ client: job(client, numbering("id > 1")) }).preview()).output,
       /does not run this SQL.*id > 1/s,
     );
   });
@@ -66,7 +66,10 @@ describe("adopting a running job", function () {
   it("takes over jobs of Flink's SQL client and of the launcher, whose counts go on through an upgrade", async () => {
     await stack.deploy({ client: job(client), launcher: job(launcher) });
     await Promise.all([client, launcher].map(({ pipeline }) => pipeline.goesOn()));
-    await stack.deploy({ client: job(client, "id > -1"), launcher: job(launcher, "id > -1") });
+    await stack.deploy({
+      client: job(client, editedNumbering(1, "id > 0")),
+      launcher: job(launcher, editedNumbering(1, "id > 0")),
+    });
     await Promise.all([client, launcher].map(({ pipeline }) => pipeline.goesOn()));
 
     const outputs = await stack.outputs();

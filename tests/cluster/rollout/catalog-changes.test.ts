@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
-import { assertEachOnce, FilePipeline, numbering } from "../../support/file-pipeline";
+import { assertEachOnce, editedNumbering, FilePipeline } from "../../support/file-pipeline";
 import { approvalIn, jobStack, type JobStack } from "../../support/jobs";
 import { PAIMON_DEPENDENCIES } from "../../support/paimon";
 import { paimonRows } from "../../support/paimon-reader";
@@ -16,12 +16,12 @@ describe("a script that changes a Paimon catalog [extended]", function () {
   let pipeline: FilePipeline;
   let warehouse: string;
 
-  const jobs = (drop: string, filter: string, more: object = {}) => ({
+  const jobs = (drop: string, mark: number, more: object = {}) => ({
     copy: {
       sql: `SET 'execution.checkpointing.interval' = '1 s';${pipeline.tables}
 CREATE CATALOG lake WITH ('type' = 'paimon', 'warehouse' = 'file://${warehouse}');
 ${drop}
-CREATE TABLE lake.\`default\`.copied WITH ('file.format' = 'avro') AS SELECT * FROM (${numbering(filter)}) AS n (id, place);`,
+CREATE TABLE lake.\`default\`.copied WITH ('file.format' = 'avro') AS SELECT * FROM (${editedNumbering(mark)}) AS n (id, place);`,
       dependencies: PAIMON_DEPENDENCIES,
       ...more,
     },
@@ -46,7 +46,7 @@ CREATE TABLE lake.\`default\`.copied WITH ('file.format' = 'avro') AS SELECT * F
   after(async () => cancelJobs((await sharedSession()).url));
 
   it("lists its statements in a preview, which runs none", async () => {
-    const { output } = succeeded(await stack.declare(jobs(DROP, "id > 0")).preview());
+    const { output } = succeeded(await stack.declare(jobs(DROP, 1)).preview());
     assert.match(output, /changes the catalog at line \d+: CREATE TABLE \S*copied/);
     assert.deepEqual(readdirSync(warehouse), []);
   });
@@ -55,25 +55,25 @@ CREATE TABLE lake.\`default\`.copied WITH ('file.format' = 'avro') AS SELECT * F
     succeeded(await stack.up());
     await hasEachOnce();
     assert.doesNotMatch(
-      await stack.deploy(jobs(DROP, "id > 0", { config: { "table.exec.state.ttl": "0 s" } })),
+      await stack.deploy(jobs(DROP, 1, { config: { "table.exec.state.ttl": "0 s" } })),
       /catalog|ran /,
     );
     await hasEachOnce();
   });
 
   it("drops the table for a new release only with approval", async () => {
-    const refusal = failed(await stack.declare(jobs(DROP, "id > -1")).up());
+    const refusal = failed(await stack.declare(jobs(DROP, 2)).up());
     assert.match(refusal.output, /destroys data: DROP TABLE \S*copied/);
     // A replay into a table that was not dropped would have each record twice.
     assert.match(
-      await stack.deploy(jobs(DROP, "id > -1", { approveStateLoss: approvalIn(refusal, "replay") })),
+      await stack.deploy(jobs(DROP, 2, { approveStateLoss: approvalIn(refusal, "replay") })),
       /ran DROP TABLE/,
     );
     await hasEachOnce();
   });
 
   it("upgrades CREATE TABLE AS into its existing table", async () => {
-    assert.match(await stack.deploy(jobs("", "id > -2")), /kept: OverAggregate/);
+    assert.match(await stack.deploy(jobs("", 3)), /kept: OverAggregate/);
     await hasEachOnce();
   });
 });

@@ -1,0 +1,32 @@
+// `npm run test:model` runs 10,000 sequences. FLINKSQL_SEED starts at another one, such as one that has failed.
+import assert from "node:assert/strict";
+import { runSequence } from "../../support/simulation/sequence";
+
+const SEQUENCES = Number(process.env.FLINKSQL_SEQUENCES ?? 200);
+const FIRST = Number(process.env.FLINKSQL_SEED ?? 1);
+
+describe(`${SEQUENCES} sequences of edits, kills, lost replies, lost stores and racing deploys`, () => {
+  const seen = new Set<string>();
+
+  it("lose no state, run no two copies, and succeed only with a job that works", async function () {
+    this.timeout(0);
+    for (let seed = FIRST; seed < FIRST + SEQUENCES; seed++)
+      (await runSequence(seed)).forEach((kind) => seen.add(kind));
+  });
+
+  it("include a kill after each step of a rollout, and each way out", () => {
+    const steps = ["stopping", "stopped", "starting", "deployed", "withdrawing", "failed", "rolled-back", "recovered"];
+    const ways = [
+      "rolled back",
+      "went on from the stack's state",
+      "two deploys race",
+      "late start",
+      "reply-lost savepoint",
+    ];
+    const expected = [...steps.map((event) => `killed-after ${event}`), ...ways];
+    assert.deepEqual(
+      expected.filter((kind) => !seen.has(kind)),
+      [],
+    );
+  });
+});
