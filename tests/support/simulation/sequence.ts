@@ -77,9 +77,10 @@ class Sequence {
       "the job fails for good": () => this.world.liveJobs()[0]?.failForGood(),
       "savepoints start to fail": () =>
         this.world.liveJobs().forEach((job) => job.behaviour === "healthy" && (job.behaviour = "cannot-savepoint")),
-      "the store is lost": () => this.simulation.changeMachine(),
+      // Only the lost store could have fenced a submission that is still under way, so none outlasts the change.
+      "the store is lost": () => this.deliverLate().then(() => this.simulation.changeMachine()),
       "the last store is back": () => (this.simulation.machine = this.lastMachine),
-      "late requests arrive": () => Promise.all([shared.deliverLate(), dedicated.deliverLate()]),
+      "late requests arrive": () => this.deliverLate(),
       refresh: async () => this.tell("refresh", await this.stack.refresh()),
       "another backend deploys": () => this.intrude(),
     };
@@ -88,6 +89,10 @@ class Sequence {
       this.note(name);
       await happen();
     }
+  }
+
+  private deliverLate(): Promise<unknown> {
+    return Promise.all([this.simulation.shared.deliverLate(), this.simulation.dedicated.deliverLate()]);
   }
 
   private async intrude(): Promise<void> {
@@ -176,7 +181,7 @@ class Sequence {
   /** With no further fault, and with the store that was written last, the job must come back with all its state. */
   private async recover(): Promise<void> {
     this.note("all is well again");
-    await Promise.all([this.simulation.shared.deliverLate(), this.simulation.dedicated.deliverLate()]);
+    await this.deliverLate();
     this.simulation.machine = this.lastMachine;
     // Without a resource, only the program says where the store is.
     if (this.isInterrupted) this.job = { ...this.job, artifacts: this.lastStore };
@@ -208,7 +213,7 @@ class Sequence {
     const before = this.job;
     if (refusal?.code === "destroyed") this.job = { ...this.job, restoreFrom: refusal.path };
     if (refusal?.code === "other-owner") this.job = { ...this.job, adopt: { jobId: refusal.jobId } };
-    if (/restoreFrom names|Only a running job can be adopted/.test(output)) {
+    if (/which no run of|Only a running job can be adopted/.test(output)) {
       this.job = { ...this.job, restoreFrom: undefined, adopt: undefined };
     } else if (refusal?.code === "needs-approval" && refusal.risks.some(({ code }) => code === "rewind")) {
       this.job = { ...this.job, restoreFrom: undefined };
