@@ -38,6 +38,8 @@ export interface Run {
   history?: InputFile[];
   /** Each ends in a savepoint. The last one also ends event time, and the job. */
   phases: InputFile[][];
+  /** Its savepoints are in the backend's own format. */
+  native?: boolean;
 }
 
 export interface Phase {
@@ -83,7 +85,7 @@ export class Bench {
   }
 
   /** Rejects with a `JobFailure` if the job is refused, fails, or leaves input unread. */
-  async run({ sql, folder, deployment, fixed = [], history = [], phases }: Run): Promise<Phase[]> {
+  async run({ sql, folder, deployment, fixed = [], history = [], phases, native }: Run): Promise<Phase[]> {
     const job = `job${++this.jobs}`;
     const data = path.join(folder, "data");
     rmSync(data, { recursive: true, force: true });
@@ -91,7 +93,7 @@ export class Bench {
     for (const name of folders.values()) mkdirSync(path.join(data, name), { recursive: true });
     for (const file of fixed) reveal(data, file);
     const savepoint = async (drain: boolean): Promise<Phase> => {
-      const request = { job, folder: `file://${folder}/savepoints`, drain };
+      const request = { job, folder: `file://${folder}/savepoints`, drain, format: native ? "NATIVE" : "CANONICAL" };
       const { path, printed } = await this.driver.ask<{ path: string; printed: string[] }>("savepoint", request);
       return { savepoint: path, changes: printed.map(changeOf) };
     };

@@ -13,6 +13,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
@@ -85,7 +86,10 @@ public final class Driver {
       case "savepoint":
         String path =
             jobs.get(name)
-                .savepoint(request.path("folder").asText(), request.path("drain").asBoolean());
+                .savepoint(
+                    request.path("folder").asText(),
+                    request.path("drain").asBoolean(),
+                    SavepointFormatType.valueOf(request.path("format").asText()));
         return Map.of("path", path, "printed", printed.take(name));
       case "forget":
         RunningJob job = jobs.remove(name);

@@ -51,11 +51,11 @@ final class RunningJob {
   }
 
   /** The barrier also pushes all that was read through to the sinks. */
-  String savepoint(String folder, boolean drain) throws Exception {
+  String savepoint(String folder, boolean drain, SavepointFormatType format) throws Exception {
     CompletableFuture<String> path =
         drain
-            ? cluster.stopWithSavepoint(id, folder, true, SavepointFormatType.CANONICAL)
-            : cluster.triggerSavepoint(id, folder, false, SavepointFormatType.CANONICAL);
+            ? cluster.stopWithSavepoint(id, folder, true, format)
+            : cluster.triggerSavepoint(id, folder, false, format);
     try {
       return path.get(PATIENCE_SECONDS, TimeUnit.SECONDS);
     } catch (ExecutionException failure) {
