@@ -1,8 +1,6 @@
 import { datasetsOfTable, type Dataset } from "../connectors";
 import type { Plan, TableUse } from "./model";
 
-export { datasetsOfTable, feeds, type Dataset } from "../connectors";
-
 export function datasetsOf(plan: Plan): { reads: Dataset[]; writes: Dataset[] } {
   const distinct = (tables: TableUse[]): Dataset[] => [
     ...new Map(tables.flatMap(datasetsOfTable).map((dataset) => [dataset.id + dataset.digest, dataset])).values(),

@@ -1,4 +1,4 @@
-import { feeds } from "../plan/lineage";
+import { feeds } from "../connectors";
 import type { Flows } from "../warehouse/order";
 import type { Arrow, Box, Drawing } from "./drawing";
 

@@ -1,5 +1,6 @@
 import { formatFinding } from "../finding";
 import { formatPlanDiff } from "../verdicts/outline";
+import { GOES_ON, needsApproval, stateOf } from "../verdicts/verdicts";
 import { formatVerdicts } from "../verdicts/wording";
 import { ACTION_TEXT, type Review } from "../engine/review";
 import { drawingOfJob } from "./job-drawing";
@@ -20,7 +21,7 @@ const CHANGE_TEXT = {
 /** Markdown for a pull request. What is most urgent comes first, and what does not fit is left out from the end. */
 export function writeReport(preview: Preview): string {
   const { stack, failed, errors, warnings } = preview;
-  const urgency = ({ change, review }: JobPreview): number => (change === "refused" ? 2 : losesState(review) ? 1 : 0);
+  const urgency = ({ change, review }: JobPreview): number => (change === "refused" ? 2 : isApproved(review) ? 1 : 0);
   const jobs = preview.jobs.toSorted((a, b) => urgency(b) - urgency(a) || a.name.localeCompare(b.name, "en"));
   const opening = [
     `## Flink SQL preview${stack === undefined ? "" : ` of ${code(stack)}`}`,
@@ -58,25 +59,27 @@ function rowOf({ name, change, review }: JobPreview): string[] {
   if (review === undefined) return [code(name), change === "deploy" ? "" : CHANGE_TEXT[change], "", ""];
   const { before, after } = review.totals;
   const totals = before === undefined || before === after ? after : `${before} → ${after}`;
-  return [code(name), ACTION_TEXT[review.action], stateOf(review), totals];
+  return [code(name), ACTION_TEXT[review.action], stateText(review), totals];
 }
 
-function stateOf(review: Review): string {
+function stateText(review: Review): string {
   if (review.action === "replay") return "**lost, as approved**";
-  const counts = (["kept", "new", "dropped", "incompatible"] as const).flatMap((kind) => {
+  const counts = Object.keys(GOES_ON).flatMap((kind) => {
     const { length } = review.verdicts.filter(({ verdict }) => verdict === kind);
     return length === 0 ? [] : [`${length} ${kind}`];
   });
-  return (losesState(review) ? "**lost, as approved**: " : "") + counts.join(", ");
+  const off = review.tables.filter(({ verdict }) => verdict === "off").map((each) => `${code(each.table)} off`);
+  return (isApproved(review) ? `**${stateOf(review)}, as approved**: ` : "") + [...counts, ...off].join(", ");
 }
 
-function losesState(review: Review | undefined): boolean {
-  return review?.action === "replay" || (review?.verdicts.some(({ needsApproval }) => needsApproval) ?? false);
+function isApproved(review: Review | undefined): boolean {
+  return review !== undefined && (review.action === "replay" || needsApproval(review));
 }
 
-function detailsOf({ name, errors, review }: JobPreview, drawn: boolean): string[] {
+function detailsOf({ name, errors, unapproved, review = unapproved }: JobPreview, drawn: boolean): string[] {
   const title = `### ${code(name)}`;
-  if (review === undefined) return errors.length > 0 ? [title, codeBlock("text", errors)] : [];
+  const refusal = errors.length > 0 ? [codeBlock("text", errors)] : [];
+  if (review === undefined) return refusal.length > 0 ? [title, ...refusal] : [];
   const isNew = review.action === "start";
   const drawing = drawingOfJob(name, review.diff, isNew ? [] : review.verdicts);
   const part = (label: string, language: string, lines: string[]): string[] =>
@@ -84,7 +87,8 @@ function detailsOf({ name, errors, review }: JobPreview, drawn: boolean): string
   return [
     title,
     `Release ${code(review.release)}.${review.changedEntries.length ? ` It uses the changed ${review.changedEntries.map(code).join(", ")}.` : ""}`,
-    ...part("State", "text", isNew ? [] : formatVerdicts(review)),
+    // A refusal has the verdicts, with the choices.
+    ...(refusal.length > 0 ? refusal : part("State", "text", isNew ? [] : formatVerdicts(review))),
     ...part("Findings", "text", review.findings.map(formatFinding)),
     ...part("Changes to an external catalog", "text", review.catalogChanges),
     ...part("Operators", "diff", isNew ? [] : formatPlanDiff(review.diff)),

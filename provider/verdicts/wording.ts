@@ -3,7 +3,7 @@ import type { Identity } from "../plan/identity";
 import { contrast, excerpt } from "../plan/long-text";
 import { weighing, WEIGHTS, type Cause, type Change, type Code, type Facts, type Hindrance } from "./causes";
 import type { Choice, Offer } from "./choices";
-import { stateOf, type TableVerdict, type Verdict, type Verdicts } from "./verdicts";
+import { needsApproval, stateOf, type TableVerdict, type Verdict, type Verdicts } from "./verdicts";
 
 const list = (items: string[]): string => excerpt(items.join(", "));
 const both = (items: string[]): string => excerpt(items.join(" and "));
@@ -139,7 +139,8 @@ export function formatCause<C extends Code>(cause: { code: C } & Facts[C]): stri
 }
 
 /** What only follows from another cause, or is moot beside it, is left out. */
-export function sentencesOf({ verdict, causes }: Verdict | TableVerdict): string[] {
+export function sentencesOf(subject: Verdict | TableVerdict): { reason?: string; notes: string[] } {
+  const { verdict, causes } = subject;
   const depth = (cause: Cause): number => {
     if (cause.code === "meaning-changed")
       return cause.was === cause.now || ["rows", "location"].includes(cause.facet) ? 1 : 0;
@@ -153,7 +154,9 @@ export function sentencesOf({ verdict, causes }: Verdict | TableVerdict): string
     ...weighing(shown, "loss", "off").map(formatCause),
     ...weighing(shown, "note").map(formatCause),
   ];
-  return [...new Set(sentences)];
+  const notes = [...new Set(sentences)];
+  const isQuiet = !subject.needsApproval && (verdict === "kept" || verdict === "right");
+  return isQuiet ? { notes } : { reason: notes[0], notes: notes.slice(1) };
 }
 
 /** Nothing goes on in state that is lost, so a migration's words would mislead. */
@@ -165,13 +168,9 @@ function formatLoss(cause: Cause): string {
 /** A line for each operator that holds state, and each table of which there is something to say. */
 export function formatVerdicts({ verdicts, tables }: Verdicts): string[] {
   const entry = (title: string, subject: Verdict | TableVerdict): string[] => {
-    const sentences = sentencesOf(subject);
-    const isQuiet = !subject.needsApproval && (subject.verdict === "kept" || subject.verdict === "right");
-    const lead = isQuiet ? [] : sentences.splice(0, 1);
-    return [
-      [`${subject.verdict}: ${title}`, ...lead].join(subject.verdict === "kept" ? ", but " : ": "),
-      ...sentences.map((sentence) => `  ${sentence}`),
-    ];
+    const { reason, notes } = sentencesOf(subject);
+    const lead = reason === undefined ? "" : `${subject.verdict === "kept" ? ", but" : ":"} ${reason}`;
+    return [`${subject.verdict}: ${title}${lead}`, ...notes.map((note) => `  ${note}`)];
   };
   return [
     ...verdicts.flatMap((verdict) => entry(`${verdict.operator} (${verdict.holds})`, verdict)),
@@ -186,6 +185,14 @@ export function formatHistory({ operators }: Identity, generation: number): stri
     if (since === generation) return [`${label} counts from this deploy`];
     return parts.length > 0 ? [`${label}: ${list(parts)} ${verb(parts, "counts", "count")} from this deploy`] : [];
   });
+}
+
+/** What a restart comes to, in one sentence. */
+export function formatSummary(judged: Verdicts): string {
+  const fate = { kept: "keeps its state", migrated: "migrates its state", lost: "loses state" }[stateOf(judged)];
+  const off = stateOf(judged) === "lost" ? [] : offTables(judged);
+  const caveat = off.length > 0 ? `, but may leave ${both(off)} wrong` : "";
+  return `The job restarts and ${fate}${caveat}${needsApproval(judged) ? ": a deploy needs approval" : ""}.`;
 }
 
 /** Why a deploy asks, in one sentence. */
