@@ -38,7 +38,7 @@ describe("generated chains", () => {
   it("show the faults of rules that never ask, and shrink them", async () => {
     const careless: Rules = (previous, next, generation) => {
       const decided = withOldUids(compareState(previous, next, { generation }));
-      return { ...decided, needsApproval: false, choices: [], codes: [], words: [] };
+      return { ...decided, needsApproval: false, choices: [], codes: [], off: [], words: [] };
     };
     const setting = { from: OLDEST_FLINK, to: OLDEST_FLINK, rules: careless };
     const reports = await (await plant("8", "all", setting))();

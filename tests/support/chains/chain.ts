@@ -7,12 +7,12 @@ export interface Chain {
   /** Of its input. */
   seed: string;
   jobs: Job[];
-  /** Taken at the last deploy, if that asks. `keep` and `reset` promise only a restore that succeeds. */
+  /** Taken at the last deploy, if that asks. Earlier ones take the first choice that restores. */
   choice?: string;
 }
 
 export interface Ending {
-  /** `stopped` if a deploy asks and does not offer the choice, or if Flink refuses a job. */
+  /** `stopped` if Flink refuses a job, if only a replay is offered, or after a deploy that leaves a table off. */
   result: Result | { kind: "stopped" };
   /** The verdicts on each edit that was reached. */
   words: string[][];
@@ -20,8 +20,6 @@ export interface Ending {
 
 export type Fault = Extract<Result, { details: string }>;
 export const isFault = (result: Ending["result"]): result is Fault => "details" in result;
-
-export const promisesRows = (choice: string | undefined) => choice === undefined || choice === "migrate";
 
 /** Only the last deploy's tables are checked. */
 export async function runChain({ seed, jobs, choice: lastChoice }: Chain, setting: Setting): Promise<Ending> {
@@ -34,13 +32,12 @@ export async function runChain({ seed, jobs, choice: lastChoice }: Chain, settin
     const preview = await story.preview(links, jobs[links.length]!);
     if (preview === undefined) break;
     words.push(preview.ruling.words);
-    const choice = preview.ruling.needsApproval ? (isLast && lastChoice) || "migrate" : undefined;
-    if (choice && !preview.ruling.choices.includes(choice)) break;
+    const choice = isLast && preview.choices.includes(lastChoice) ? lastChoice : preview.choices[0];
+    if (preview.choices.length === 0) break;
     const restore = await preview.restore(choice, !isLast);
-    if (restore.failure || (isLast && promisesRows(choice)))
-      return { result: await story.check(links, restore), words };
-    if (isLast) return { result: { kind: "right" }, words };
-    links.push(restore.link!);
+    if (restore.failure || isLast) return { result: await story.check(links, restore), words };
+    if (restore.link === undefined) break;
+    links.push(restore.link);
   }
   return { result: { kind: "stopped" }, words };
 }

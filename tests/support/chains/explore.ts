@@ -1,5 +1,5 @@
 // A tree of edits from one job. Each path from its root is a chain, and siblings restore the same savepoint.
-import { failsUnedited, isFault, promisesRows, type Chain } from "./chain";
+import { failsUnedited, isFault, type Chain } from "./chain";
 import { drawJob } from "./draw";
 import { drawEdit, type Focus } from "./edits";
 import { kindOf } from "./job";
@@ -19,8 +19,10 @@ const CHANCE_OF_RESET = 0.25;
 export interface Tried {
   choice?: string;
   migrating: boolean;
-  /** `restored` is all that a reset is checked for. `Flink's own` goes wrong without the edits too. */
-  result: Result | { kind: "restored" | "Flink's own" };
+  /** In the tables that have to be right. `Flink's own` goes wrong without the edits too. */
+  result: Result | { kind: "Flink's own" };
+  /** After `keep`: the tables that were called off came right too, so the question was needless for this input. */
+  needless?: boolean;
 }
 
 export interface Report {
@@ -37,11 +39,8 @@ export interface Report {
   tried: Tried[];
 }
 
-/** Wrong rows after `keep` are what the user approved. */
 export function faultsIn({ tried }: Report) {
-  return tried.flatMap(({ choice, result }) =>
-    "details" in result && (promisesRows(choice) || result.kind === "failed restore") ? [{ choice, ...result }] : [],
-  );
+  return tried.flatMap(({ choice, result }) => ("details" in result ? [{ choice, ...result }] : []));
 }
 
 /** Deploys the seed's job, and gives a way to try the edits. In between, the first Flink version is free to stop. */
@@ -61,11 +60,11 @@ async function explore(story: Story, focus: Focus, parent: string, links: Link[]
     const [goesOn, triesReset] = [random.chance(followed), random.chance(CHANCE_OF_RESET)];
     const preview = await story.preview(links, job);
     if (preview === undefined) continue;
-    const { needsApproval, choices, codes, words } = preview.ruling;
-    const wanted = ["migrate", "keep", ...(triesReset ? ["reset"] : [])];
+    const { needsApproval, codes, words } = preview.ruling;
     const restores: Restore[] = [];
-    for (const choice of needsApproval ? choices.filter((it) => wanted.includes(it)) : [undefined])
-      restores.push(await preview.restore(choice, goesOn && promisesRows(choice)));
+    for (const [index, choice] of preview.choices.entries()) {
+      if (choice !== "reset" || triesReset) restores.push(await preview.restore(choice, goesOn && index === 0));
+    }
     const chain = { seed: story.seed, jobs: [...links.map((link) => link.job), job] };
     const operators = job.queries.flatMap(({ stages }) => stages.map(kindOf));
     siblings.push({
@@ -82,22 +81,20 @@ async function explore(story: Story, focus: Focus, parent: string, links: Link[]
   );
   const reports = siblings.map(({ report }) => report);
   for (const { report, restores } of siblings) {
-    const link = restores.find(
-      (_, index) => restores[index]!.link && report.tried[index]!.result.kind === "right",
-    )?.link;
+    const link = report.tried[0]?.result.kind === "right" && restores[0]!.link;
     if (link) reports.push(...(await explore(story, focus, report.id, [...links, link], report.edits)));
   }
   return reports;
 }
 
 async function judge(story: Story, links: Link[], chain: Chain, restore: Restore): Promise<Tried> {
-  const { choice, ruling, failure } = restore;
+  const { choice, ruling } = restore;
   const about = { choice, migrating: Object.keys(ruling.migrations ?? {}).length > 0 };
-  if (choice === "reset" && !failure) return { ...about, result: { kind: "restored" } };
-  const result = await story.check(links, restore);
-  const isBroken = isFault(result) && (promisesRows(choice) || failure);
-  return {
-    ...about,
-    result: isBroken && (await failsUnedited(chain, story.setting)) ? { kind: "Flink's own" } : result,
-  };
+  const [result, off] = await Promise.all([
+    story.check(links, restore),
+    choice === "keep" && story.check(links, restore, "off"),
+  ]);
+  if (isFault(result))
+    return { ...about, result: (await failsUnedited(chain, story.setting)) ? { kind: "Flink's own" } : result };
+  return { ...about, result, needless: off ? ["right", "restored"].includes(off.kind) : undefined };
 }

@@ -7,7 +7,7 @@ import { sourceColumns, sources } from "./sources";
 
 export interface Deploy {
   job: Job;
-  /** It asked, and `migrate` was chosen. */
+  /** It asked, and the choice allows for columns that start at the deploy. */
   migrated: boolean;
 }
 
@@ -63,14 +63,14 @@ class Past {
     return this.later.findLast((deploy) => this.deploys[deploy]!.migrated && textAt(deploy) !== textAt(deploy - 1));
   }
 
-  /** Whether the stages behind a filter forget its old rows, from that deploy until now or until an approval. */
+  /** Whether the stages behind a filter have forgotten its old rows ever since that deploy. */
   excuses(deploy: number, behind: (query: Query) => Stage[]): boolean {
-    for (const { job, migrated } of this.deploys.slice(deploy)) {
-      if (migrated) return true;
-      const query = job.queries.find(({ table }) => table === this.table)!;
-      if (!behind(query).every((stage) => washesOut(stage, query, "table.exec.state.ttl" in job.options))) return false;
-    }
-    return true;
+    return this.later
+      .filter((later) => later >= deploy)
+      .every((later) => {
+        const hasTtl = "table.exec.state.ttl" in this.deploys[later]!.job.options;
+        return behind(this.at(later)).every((stage) => washesOut(stage, this.at(later), hasTtl));
+      });
   }
 
   /** A condition on `p` that applies each version's filter to the rows of its time. Undefined if there is only one. */

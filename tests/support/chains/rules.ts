@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { packageFile } from "../../../provider/folders";
 import type { Plan } from "../../../provider/plan/model";
+import { objections } from "../../../provider/verdicts/causes";
 import { compareState, type CompareOptions } from "../../../provider/verdicts/compare";
 import { formatVerdicts } from "../../../provider/verdicts/wording";
 import type { Decided, Deployed } from "../differential/restore";
@@ -12,8 +13,10 @@ import { outputOf, temporaryFolder } from "../processes";
 export interface Ruling extends Decided {
   needsApproval: boolean;
   choices: string[];
-  /** Of the verdicts that ask. */
+  /** Of the causes that ask. */
   codes: string[];
+  /** The tables that it says will be off. All others have to be right, whatever the choice. */
+  off: string[];
   words: string[];
 }
 
@@ -21,8 +24,16 @@ export type Rules = (previous: Deployed | undefined, next: Plan, generation: num
 
 export const currentRules: Rules = (previous, next, generation, choice) => {
   const comparison = compareState(previous, next, { generation, choice: choice as CompareOptions["choice"] });
-  const codes = comparison.verdicts.filter((it) => it.needsApproval).map((it) => it.verdict);
-  return { ...comparison, codes: [...new Set(codes)], words: formatVerdicts(comparison) };
+  const codes = [...comparison.verdicts, ...comparison.tables].flatMap(({ causes }) =>
+    objections(causes).map(({ code }) => code),
+  );
+  const off = comparison.tables.filter(({ verdict }) => verdict === "off").map(({ table }) => table);
+  return {
+    ...comparison,
+    codes: [...new Set(codes)],
+    off: comparison.needsApproval ? off : [],
+    words: formatVerdicts(comparison),
+  };
 };
 
 const FIRST_RELEASE = "fc7c4e0";
@@ -37,6 +48,6 @@ export async function firstReleaseRules(): Promise<Rules> {
   const old = createRequire(__filename)(path.join(folder, "provider", "plan", "compare.ts"));
   return (previous, next, generation) => {
     const { identity, mayDrop, lost, ...rest } = old.compareState(previous, next, { generation });
-    return { identity, mayDrop, needsApproval: lost, choices: [], codes: [], words: old.formatVerdicts(rest) };
+    return { identity, mayDrop, needsApproval: lost, choices: [], codes: [], off: [], words: old.formatVerdicts(rest) };
   };
 }

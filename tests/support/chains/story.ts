@@ -37,6 +37,8 @@ export interface Restore {
 
 export type Result =
   | { kind: "right" }
+  /** No table was there to check. */
+  | { kind: "restored" }
   /** The oracle has no way to say what is right. */
   | { kind: "unjudged" }
   | { kind: "failed restore" | Breach["kind"]; table?: string; details: string };
@@ -83,7 +85,8 @@ export class Story {
     const restore = async (choice: string | undefined, goesOn: boolean): Promise<Restore> => {
       const ruling = rulingFor(choice);
       const { rows, folder } = this;
-      const phases = goesOn ? [this.phase(deploy, job), rows.ending(deploy)] : [rows.phaseAndEnding(deploy)];
+      const isFollowed = goesOn && ruling.off.length === 0;
+      const phases = isFollowed ? [this.phase(deploy, job), rows.ending(deploy)] : [rows.phaseAndEnding(deploy)];
       try {
         const deployment = restoring(old, plan, ruling);
         const done = await bench.run({
@@ -94,23 +97,41 @@ export class Story {
           history: rows.before(deploy),
           phases,
         });
-        const link = { job, migrated: choice === "migrate", plan, identity: ruling.identity, ...done[0]! };
+        const link = {
+          job,
+          migrated: choice === "migrate" || choice === "reset",
+          plan,
+          identity: ruling.identity,
+          ...done[0]!,
+        };
         const ended = { ...link, changes: done.flatMap(({ changes }) => changes) };
-        return { ruling, choice, ended, link: goesOn ? link : undefined };
+        return { ruling, choice, ended, link: isFollowed ? link : undefined };
       } catch (error) {
         if (error instanceof JobFailure) return { ruling, choice, failure: error.message };
         throw error;
       }
     };
-    return { ruling: rulingFor(), restore };
+    const ruling = rulingFor();
+    // A replay restores nothing.
+    const choices: (string | undefined)[] = ruling.needsApproval
+      ? ruling.choices.filter((choice) => choice !== "replay")
+      : [undefined];
+    return { ruling, choices, restore };
   }
 
-  async check(links: Link[], { ended, failure }: Restore): Promise<Result> {
+  /** Of the tables that have to be right, or else of those that the verdicts call off. */
+  async check(
+    links: Link[],
+    { ruling, ended, failure }: Restore,
+    among: "promised" | "off" = "promised",
+  ): Promise<Result> {
     if (ended === undefined) return { kind: "failed restore", details: failure! };
-    const results = await Promise.all(ended.job.queries.map(({ table }) => this.checkTable(table, [...links, ended])));
-    return (
-      results.find((it) => "details" in it) ?? results.find(({ kind }) => kind === "unjudged") ?? { kind: "right" }
-    );
+    const tables = ended.job.queries
+      .map(({ table }) => table)
+      .filter((table) => ruling.off.includes(table) === (among === "off"));
+    const results = await Promise.all(tables.map((table) => this.checkTable(table, [...links, ended])));
+    const worst = results.find((it) => "details" in it) ?? results.find(({ kind }) => kind === "unjudged");
+    return worst ?? results[0] ?? { kind: "restored" };
   }
 
   private async checkTable(table: string, links: Link[]): Promise<Result> {

@@ -1,4 +1,3 @@
-import { promisesRows } from "./chain";
 import { faultsIn, type Report } from "./explore";
 
 function counted(names: string[]): string {
@@ -12,10 +11,10 @@ function counted(names: string[]): string {
 export function summaryOf(reports: Report[]): string[] {
   const restored = reports.filter(({ tried }) => tried.length > 0);
   const restores = restored.flatMap(({ tried }) => tried);
-  const checked = restores.filter(({ choice }) => promisesRows(choice));
+  const checked = restores.filter(({ result }) => result.kind !== "restored");
   const asked = reports.filter(({ needsApproval }) => needsApproval);
   const keepOf = ({ tried }: Report) => tried.find(({ choice }) => choice === "keep");
-  const needless = asked.filter((report) => keepOf(report)?.result.kind === "right");
+  const needless = asked.filter((report) => keepOf(report)?.needless);
   const broken = reports.filter((report) => faultsIn(report).length > 0);
   const byCode = [...new Set(asked.flatMap(({ codes }) => codes))].sort().map((code) => {
     const count = (among: Report[]) => among.filter(({ codes }) => codes.includes(code)).length;
