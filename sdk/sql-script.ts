@@ -39,15 +39,15 @@ export interface SqlScriptArgs {
   flinkVersion?: Input<string>;
   /** The name under which the job's state is kept. It cannot change. Default: `project/stack/name`. */
   jobKey?: Input<string>;
-  /** The token that a refused preview offers, such as `"3f2a9c1d5e7b8a60:reset"`. It fits one change of one job. */
+  /** The token that a refused preview offers, such as `"3f2a9c1d5e7b8a60:reset"`. It fits one change of one job. Separate several with spaces. */
   approveStateLoss?: Input<string>;
   /** Stops the job with a savepoint. Set back to `false`, the job goes on from there. */
   suspended?: Input<boolean>;
   /** One of the job's savepoints or checkpoints to go back to, or `"none"` to start empty. It applies once. */
   restoreFrom?: Input<string>;
-  /** Takes over a running job that plain Flink SQL or the launcher started from this same SQL. */
+  /** Takes over a running job that something else started from this same SQL, or that another stack has left. */
   adopt?: Input<{ jobId: Input<string> }>;
-  /** How long a new job has to run all its tasks and complete a checkpoint before it is rolled back. Default: 300. */
+  /** How long a new job has to run all its tasks and prove itself before it is rolled back. Default: 300. */
   deadlineSeconds?: Input<number>;
   /** How long a new job is watched for failures if no row passes through it. Default: 15. */
   settleSeconds?: Input<number>;
@@ -77,7 +77,7 @@ export interface PlannedOperator {
 
 const provider = providerStub("SqlScript");
 const OUTPUTS = ["jobId", "jobKey", "status", "webUrl", "savepoint", "release", "releases", "plan", "outputFile"];
-const explicitKeys = new Map<string, string>();
+const declaredKeys = new Map<string, string>();
 
 /** A Flink SQL script that runs as one job. */
 export class SqlScript extends pulumi.dynamic.Resource {
@@ -100,7 +100,8 @@ export class SqlScript extends pulumi.dynamic.Resource {
   declare readonly outputFile: Output<string | undefined>;
 
   constructor(name: string, args: SqlScriptArgs, options?: pulumi.CustomResourceOptions) {
-    refuseSharedKey(name, args.jobKey);
+    // A job that was renamed has its former key, which only the provider knows.
+    if (args.jobKey !== undefined || !options?.aliases?.length) refuseSharedKey(name, args.jobKey);
     const inputs = {
       ...args,
       // Passing on anything else gives a plain error for a path given in their place.
@@ -123,12 +124,15 @@ export class SqlScript extends pulumi.dynamic.Resource {
   }
 }
 
+/** The provider checks every key too, but one by one: without a preview, the first job would be under way by then. */
 function refuseSharedKey(name: string, jobKey: unknown): void {
-  if (typeof jobKey !== "string") return;
-  const holder = explicitKeys.get(jobKey) ?? name;
-  if (holder !== name)
+  if (jobKey !== undefined && typeof jobKey !== "string") return;
+  const key = jobKey ?? `${pulumi.getProject()}/${pulumi.getStack()}/${name}`;
+  const holder = declaredKeys.get(key);
+  if (holder !== undefined && holder !== name) {
     throw new pulumi.RunError(`'${holder}' and '${name}' have the same jobKey. Each job needs its own.`);
-  explicitKeys.set(jobKey, name);
+  }
+  declaredKeys.set(key, name);
 }
 
 function isPlain(secrets: SqlScriptArgs["secrets"]): secrets is Record<string, Input<string>> {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail, run } from "./commands.mjs";
 import { localBackend, quickStartStack } from "./local-backend.mjs";
@@ -11,6 +11,7 @@ const { pulumi, stateFolder } = await setUp();
 const env = { ...process.env, ...localBackend(stateFolder) };
 const onStack = ["--stack", quickStartStack, "--non-interactive"];
 
+await forgetStoppedJob();
 run(pulumi, ["stack", "select", "--create", ...onStack], { env });
 run(pulumi, ["preview", "--diff", "--suppress-outputs", ...onStack], { env });
 run(pulumi, ["up", "--yes", "--skip-preview", "--suppress-outputs", ...onStack], { env });
@@ -27,6 +28,17 @@ Its first rows, from ${outputFile}:
 ${rows.map((row) => `  ${row}`).join("\n")}
 
 Edit the SQL in examples/word-count, then run 'npm run pulumi -- preview --diff'. 'npm stop' tears it down.`);
+
+/** A deploy asks what to do with a destroyed job's savepoint. The word count just starts afresh. */
+async function forgetStoppedJob() {
+  const { dataFolder } = await import("../dist/provider/folders.js");
+  const { folderOf, Journal } = await import("../dist/provider/journal/journal.js");
+  const { defaultStore, openStore } = await import("../dist/provider/stores/open.js");
+  const [store, jobKey] = [openStore(defaultStore()), `word-count/${quickStartStack}/word-count`];
+  if ((await Journal.open(store, jobKey)).state?.current?.phase !== "destroyed") return;
+  rmSync(dataFolder("state", folderOf(jobKey)), { recursive: true, force: true });
+  await store.remove(`jobs/${folderOf(jobKey)}`);
+}
 
 async function firstRows(file) {
   const deadline = Date.now() + patienceMs;

@@ -76,13 +76,16 @@ async function open(
 ): Promise<[JobContext, Targets]> {
   const store = session.openStore(connection);
   const targets = new Targets(session, jobKey, store.uri, places, record);
+  const previous = record && { record, store: session.openStore(record.artifacts) };
+  const reopen = (uri: string): Store =>
+    uri === store.uri ? store : session.openStore(typeof connection === "string" ? uri : { ...connection, uri });
   const context: JobContext = {
     session,
     jobKey,
     connection,
     store,
     record,
-    journal: await findJournal(store, jobKey, record && { record, store: session.openStore(record.artifacts) }),
+    journal: await findJournal(jobKey, store, reopen, previous),
     openState: (uri) => session.openStateDirectory(uri, connection),
     targetOf(run) {
       const { current, attempt, shadow } = context.journal.state ?? {};

@@ -75,7 +75,7 @@ export function formatRefusal(refusal: Refusal): string {
 function formatQuestion(question: NeedsApproval): string {
   const { risks, token, choices, comparison, hasOtherApproval } = question;
   const effectOf = (choice: Choice): string =>
-    choice === "reset" && !comparison.needsApproval
+    choice === "keep" && !comparison.needsApproval
       ? "go ahead as described, with all state"
       : formatChoice(choice, comparison);
   return [

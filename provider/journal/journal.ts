@@ -33,6 +33,7 @@ const entrySchema = z.object({
     "amended",
     "recovered",
     "claimed",
+    "moved",
   ]),
   jobId: z.string().optional(),
   release: z.string().optional(),
@@ -43,11 +44,13 @@ const entrySchema = z.object({
   message: z.string().optional(),
   /** The `approveStateLoss` that allowed this step. */
   approval: z.string().optional(),
+  /** The store in which the journal goes on. */
+  movedTo: z.string().optional(),
   /** All that is known after the event, so that a reader needs the last entry only. */
   state: jobStateSchema,
 });
 export type JournalEntry = z.infer<typeof entrySchema>;
-export type EventDetails = Pick<JournalEntry, "jobId" | "release" | "savepoint" | "message" | "approval">;
+export type EventDetails = Pick<JournalEntry, "jobId" | "release" | "savepoint" | "message" | "approval" | "movedTo">;
 
 /** A readable folder name that only this text has, in a store or a state directory. */
 export function folderOf(text: string): string {
@@ -73,7 +76,7 @@ export class Journal {
   static async ofStack(store: Store, stack: string): Promise<JournalEntry[]> {
     const folders = await store.list(`stacks/${folderOf(stack)}`);
     const entries = await Promise.all(folders.map((folder) => lastEntry(store, folder)));
-    return entries.flatMap((entry) => (entry?.state.stack === stack ? entry : []));
+    return entries.flatMap((entry) => (entry?.state.stack === stack && entry.movedTo === undefined ? entry : []));
   }
 
   /** The last entry of every job in the store. */
@@ -89,6 +92,10 @@ export class Journal {
   /** Of the last entry. */
   get time(): string | undefined {
     return this.last?.time;
+  }
+
+  get movedTo(): string | undefined {
+    return this.last?.movedTo;
   }
 
   get sequence(): number {

@@ -1,4 +1,5 @@
 // Finding a job's journal, which is not always in the store that the job names.
+import { digestOfValue } from "../digest";
 import { UserError } from "../errors";
 import { log } from "../progress";
 import { artifactKey, putArtifact, readArtifact, refOfText, type ArtifactRef } from "../stores/artifacts";
@@ -12,20 +13,21 @@ import type { JobState, RunRecord } from "./state";
 /** Holds a journal that was made from a copy. A preview may read it, but must not write it anywhere. */
 class CopyStore extends MemoryStore {}
 
-/** Reads only. The journal may be in the job's previous store, or made from the stack's state. */
+/** Reads only. The journal may be in the job's previous store, in one that it has moved to, or in the stack's state. */
 export async function findJournal(
-  store: Store,
   jobKey: string,
+  store: Store,
+  openStoreAt: (uri: string) => Store,
   previous?: { record: StackRecord; store: Store },
 ): Promise<Journal> {
-  const journal = await Journal.open(store, jobKey);
-  if (previous === undefined) return journal;
+  const journal = await follow(jobKey, store, openStoreAt);
+  if (previous === undefined) return journal ?? Promise.reject(lostJournal(jobKey, store.uri));
   const { record } = previous;
   // A store that the job has left may hold an older journal of it.
-  const other = previous.store.uri === store.uri ? undefined : await Journal.open(previous.store, jobKey);
-  const found = (other && other.sequence > journal.sequence ? [other, journal] : [journal, other]).find(
-    (each) => each?.state && knowsAsMuch(each.state, record),
-  );
+  const other = previous.store.uri === store.uri ? undefined : await follow(jobKey, previous.store, openStoreAt);
+  const found = [journal, other]
+    .flatMap((each) => (each?.state && knowsAsMuch(each.state, record) ? each : []))
+    .sort((a, b) => (b.state?.generation ?? 0) - (a.state?.generation ?? 0) || b.sequence - a.sequence)[0];
   if (found !== undefined) return found;
   if (record.journal === undefined) throw lostJournal(jobKey, store.uri);
   return journalFrom(record.journal, jobKey, store.uri);
@@ -46,7 +48,7 @@ export function isCopy(journal: Journal): boolean {
 
 export function lostJournal(jobKey: string, storeUri: string): UserError {
   return new UserError(
-    `The stack has deployed '${jobKey}', but ${storeUri} has no current journal of it, so its state cannot be judged. ` +
+    `'${jobKey}' has been deployed, but ${storeUri} has no current journal of it, so its state cannot be judged. ` +
       "Restore the store, or deploy from the machine that has it. A store on S3 or HDFS serves every machine.",
   );
 }
@@ -76,7 +78,27 @@ export async function moveJournal(found: Journal, store: Store): Promise<Journal
   const journal = await Journal.open(store, found.jobKey);
   const identify = ({ time, event, jobId }: JournalEntry): string => [time, event, jobId].join();
   const known = new Set((await journal.entries()).map(identify));
-  await journal.copy(entries.filter((entry) => !known.has(identify(entry))));
+  await journal.copy(entries.filter((entry) => entry.event !== "moved" && !known.has(identify(entry))));
+  const { state } = found;
+  if (state === undefined) return journal;
+  if (journal.movedTo !== undefined || digestOfValue(journal.state) !== digestOfValue(state)) {
+    await journal.append("recovered", state);
+  }
+  // Until a deploy succeeds, the stack names the old store, where the journal must not pass for current.
+  if (!isCopy(found)) await found.append("moved", state, { movedTo: store.uri, message: `to ${store.uri}` });
+  return journal;
+}
+
+/** `undefined` if it has moved to a store that has lost it. */
+async function follow(jobKey: string, store: Store, openStoreAt: (uri: string) => Store): Promise<Journal | undefined> {
+  const visited = new Set<string>();
+  let journal = await Journal.open(store, jobKey);
+  while (journal.movedTo !== undefined) {
+    if (visited.has(journal.movedTo)) return undefined;
+    visited.add(journal.movedTo);
+    journal = await Journal.open(openStoreAt(journal.movedTo), jobKey);
+    if (journal.state === undefined) return undefined;
+  }
   return journal;
 }
 

@@ -18,7 +18,7 @@ export function tokenFor(change: unknown, risks: Risk[]): string {
 
 export function choicesFor(risks: Risk[], comparison: StateComparison): Choice[] {
   if (risks.some(leavesOnlyReplay)) return ["replay"];
-  return comparison.needsApproval ? comparison.choices : ["reset", "replay"];
+  return comparison.needsApproval ? comparison.choices : ["keep", "replay"];
 }
 
 /** The text may hold several approvals, such as one for each stack. */
@@ -32,6 +32,9 @@ export function grantFor(
     return risks.every(covers) ? given : undefined;
   }
   const approvals = given?.split(/[\s,]+/) ?? [];
-  const choice = choices.find((each) => approvals.includes(`${token}:${each}`));
+  // Where no operator is named, a reset resets none, and is `keep` by another name.
+  const valid: Choice[] =
+    risks.some(({ code }) => code === "verdicts") || !choices.includes("keep") ? choices : [...choices, "reset"];
+  const choice = valid.find((each) => approvals.includes(`${token}:${each}`));
   return choice && { choice, approval: `${token}:${choice}`, risks: risks.map(idOf) };
 }

@@ -3,7 +3,7 @@ import type { Properties } from "../../provider/hosts/pulumi/lifecycle";
 
 const MERGED_BY_KEY = ["variables", "secrets", "config", "lint"];
 
-/** Maps are merged by key; any other argument of `own` replaces the shared one. */
+/** Maps are merged by key, and approvals joined; any other argument of `own` replaces the shared one. */
 export function layOver(shared: Properties, own: Properties): Properties {
   const merged = { ...shared, ...own };
   for (const key of MERGED_BY_KEY) {
@@ -13,6 +13,10 @@ export function layOver(shared: Properties, own: Properties): Properties {
     // As an output, one unknown value would make the whole map unknown.
     const arePlain = maps.every((map) => !pulumi.Output.isInstance(map) && !(map instanceof Promise));
     merged[key] = arePlain ? merge(maps) : pulumi.all(maps).apply(merge);
+  }
+  // A token fits one stack, so one in the program must not hide the one in a stack's configuration.
+  if (shared.approveStateLoss !== undefined && own.approveStateLoss !== undefined) {
+    merged.approveStateLoss = pulumi.interpolate`${shared.approveStateLoss} ${own.approveStateLoss}`;
   }
   return merged;
 }

@@ -1,8 +1,12 @@
 import { UserError } from "../../errors";
 import { alignColumns } from "../../review/columns";
+import { readDeployment } from "../../journal/deployment";
 import { Journal, type JournalEntry } from "../../journal/journal";
+import { artifactKey } from "../../stores/artifacts";
 import { defaultStore, openStore } from "../../stores/open";
 import { storeSettingsSchema, type StoreSettings } from "../../stores/settings";
+import type { Store } from "../../stores/store";
+import { formatHistory } from "../../verdicts/wording";
 import type { Options, Outcome } from "./outcome";
 
 // These say what a deploy is about to do, and a later entry says how that went.
@@ -24,17 +28,23 @@ export async function run(names: string[], options: Options): Promise<Outcome> {
     const told = entries
       .filter(({ event }) => event !== "claimed")
       .filter(({ event }, index, all) => !INTENTS.includes(event) || index === all.length - 1);
-    jobs.push({ jobKey, events: told.map(eventOf) });
+    jobs.push({ jobKey, events: await Promise.all(told.map((entry) => eventOf(entry, store))) });
   }
   return { ok: true, json: { jobs }, text: jobs.map(formatJob).join("\n\n") };
 }
 
 type Event = Pick<JournalEntry, "time" | "release" | "commit" | "jobId" | "savepoint" | "message" | "approval"> & {
   outcome: string;
+  /** What in the state counts from this deploy. */
+  notes: string[];
 };
 
-function eventOf({ time, event, release, commit, jobId, savepoint, message, approval }: JournalEntry): Event {
-  return { time, outcome: event, release, commit, jobId, savepoint, message, approval };
+async function eventOf(entry: JournalEntry, store: Store): Promise<Event> {
+  const { time, event, release, commit, jobId, savepoint, message, approval, state } = entry;
+  const ref = event === "deployed" ? state.current?.deployment : undefined;
+  const deployment = ref && (await store.has(artifactKey(ref))) ? await readDeployment(store, ref) : undefined;
+  const notes = deployment ? formatHistory(deployment.identity, deployment.generation) : [];
+  return { time, outcome: event, release, commit, jobId, savepoint, message, approval, notes };
 }
 
 function formatJob({ jobKey, events }: { jobKey: string; events: Event[] }): string {
@@ -45,8 +55,8 @@ function formatJob({ jobKey, events }: { jobKey: string; events: Event[] }): str
     }),
   ]);
   const withReasons = rows.flatMap((row, index) => {
-    const reason = events[index]?.message?.split("\n")[0];
-    return reason ? [row, `  ${reason}`] : [row];
+    const { message = "", notes = [] } = events[index] ?? {};
+    return [row, ...[message.split("\n")[0], ...notes].flatMap((line) => (line ? `  ${line}` : []))];
   });
   return [jobKey, ...[header, ...withReasons].map((line) => `  ${line}`)].join("\n");
 }

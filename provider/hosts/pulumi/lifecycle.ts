@@ -22,11 +22,11 @@ export interface Lifecycle {
 /** A create or an update failed after it had changed something, which `outputs` records. */
 export class PartialFailure extends UserError {
   constructor(
-    message: string,
+    cause: Error,
     readonly id: string,
     readonly outputs: Properties,
   ) {
-    super(message);
+    super(cause.message, { cause });
   }
 }
 

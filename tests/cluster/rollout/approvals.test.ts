@@ -84,7 +84,7 @@ INSERT INTO counts SELECT shop, COUNT(*) FROM sales GROUP BY shop;`;
     const refusal = failed(await stack.declare({ sales: job }).preview());
     assert.match(refusal.output, /has committed output since/);
     assert.doesNotMatch(refusal.output, /incompatible/);
-    const approved = { ...job, approveStateLoss: approvalIn(refusal, "reset") };
+    const approved = { ...job, approveStateLoss: approvalIn(refusal, "keep") };
     assert.match(await stack.deploy({ sales: approved }), /kept: GroupAggregate/);
     await shows({ totals: 7, counts: 3 });
 

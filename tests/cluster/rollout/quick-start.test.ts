@@ -21,6 +21,13 @@ describe("the quick start", () => {
     await assert.rejects(fetch(url!));
   });
 
+  it("starts again after npm stop [extended]", async () => {
+    const env = { FLINKSQL_DATA_DIR: temporaryFolder("data"), PULUMI_HOME: temporaryFolder("home") };
+    for (const command of ["start", "stop", "start", "stop"]) {
+      succeeded(await runCommand("npm", [command], { cwd: root, env }));
+    }
+  });
+
   it("previews in the example's own folder", async () => {
     const folder = path.join(root, "examples", "word-count");
     const stack = await TestStack.create({ folder, name: "example-test" });

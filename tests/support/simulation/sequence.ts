@@ -255,7 +255,7 @@ class Sequence {
     const { machine } = this.simulation;
     return async (effect) => {
       const fault = await interfere?.(effect);
-      const isAction = !["recovered", "amended", "claimed", undefined].includes(effect.event);
+      const isAction = !["recovered", "amended", "claimed", "moved", undefined].includes(effect.event);
       if (isAction && fault !== "killed-before") [this.lastMachine, this.lastStore] = [machine, effect.store];
       return fault;
     };

@@ -129,7 +129,7 @@ export class Stack {
     return {
       outcome: session.isKilled ? "killed" : error ? "failed" : "succeeded",
       output: [...lines!, error?.message ?? ""].join("\n"),
-      refusal: error instanceof Refused ? error.refusal : undefined,
+      refusal: [error, error?.cause].find((each) => each instanceof Refused)?.refusal,
       changed: changed!,
     };
   }

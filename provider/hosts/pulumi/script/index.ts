@@ -82,7 +82,7 @@ async function deploy(session: PulumiSession, id: string, olds: Properties, chec
       const changedNothing = (journal === found && journal.sequence === before) || (!record && !hasJob(journal.state));
       if (!(error instanceof UserError) || changedNothing) throw error;
       const outputs = { ...(record ? olds : checked), webUrl: undefined, ...recordedStatus(journal) };
-      throw new PartialFailure(error.message, id, plain({ ...outputs, ...(await recordOutputs(journal)) }));
+      throw new PartialFailure(error, id, plain({ ...outputs, ...(await recordOutputs(journal)) }));
     }
   });
 }
