@@ -16,6 +16,10 @@ export interface Connector {
   start?: string;
   /** A source that stores no positions. */
   startsOver?: boolean;
+  /** A source whose server skips ahead, without an error, when it is restored from older state. */
+  skipsAhead?: boolean;
+  /** How long the server remembers a transaction that a sink has saved. */
+  transactionLifetimeMs?(options: Options, table: Table): number | undefined;
   /** A sink that keeps transactions, open files or buffers in state. */
   holdsPendingWrites: boolean;
   /** What a job needs for itself alone on the server. */

@@ -3,7 +3,8 @@ import { secretsIn } from "./addresses";
 import { asText } from "./fields";
 import { formatOf } from "./formats";
 import { connectorOf } from "./rows";
-import { settingsOf } from "./settings";
+import { tuning } from "./rows/unknown";
+import { optionsOf, settingOf, settingsOf } from "./settings";
 import type { Table } from "./table";
 
 /** The options that choose which rows a source gives, and that apply after a restore too. */
@@ -35,6 +36,23 @@ export function startOf(table: Table): string {
 /** What a source that had not finished does after a restore. */
 export function resumptionOf(table: Table): "positions" | "starts-over" {
   return connectorOf(table).startsOver ? "starts-over" : "positions";
+}
+
+/** Whether a source that is restored from older state reads the input since then again. */
+export function canRewind(table: Table): boolean {
+  return connectorOf(table).skipsAhead !== true;
+}
+
+export function transactionLifetimeMs(table: Table): number | undefined {
+  return connectorOf(table).transactionLifetimeMs?.(optionsOf(table), table);
+}
+
+/** Whether an option cannot change what is read or written, or where. False where that is not sure. */
+export function isTuning(table: Table, key: string): boolean {
+  // The name of a column, which may be any word, is part of such a key.
+  const namesColumn = key.startsWith("fields.");
+  const soundsHarmless = tuning.test(key) || /rolling-policy|server-id|rows-per-second|jaas/.test(key);
+  return soundsHarmless && !namesColumn && settingOf(table, key) === undefined;
 }
 
 export function holdsPendingWrites(table: Table): boolean {

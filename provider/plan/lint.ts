@@ -1,4 +1,5 @@
 // What Flink would accept, and an operator on call would regret.
+import { coordinatesOf } from "../connectors";
 import type { Finding } from "../finding";
 import { clashesOf } from "./clashes";
 import { labelsOf } from "./labels";
@@ -17,6 +18,8 @@ export interface Surroundings {
   checkpointDirectory?: string;
 }
 
+const MISSING_DRIVER = "missing-driver";
+
 type Remark = Pick<Finding, "message" | "line">;
 
 const lints: Record<string, (plan: Plan, surroundings: Surroundings) => Remark[]> = {
@@ -31,14 +34,29 @@ export function lintPlan(plan: Plan, surroundings: Surroundings, levels: Levels 
   const findings = Object.entries(lints).flatMap(([code, lint]) =>
     lint(plan, surroundings).map((remark): Finding => ({ severity: "warning", code, ...remark })),
   );
-  return [...clashesOf(plan), ...applyLevels(findings, levels)];
+  return applyLevels([...clashesOf(plan), ...missingDrivers(plan), ...findings], levels);
 }
 
-/** An error stays one: Flink would refuse the job. */
+/** An error stays one, since the job would not run. But a cluster may have a driver that the planner does not see. */
 export function applyLevels(findings: Finding[], levels: Levels): Finding[] {
   return findings.flatMap((finding) => {
-    const level = finding.severity === "error" ? undefined : levels[finding.code];
+    const level = finding.severity === "error" && finding.code !== MISSING_DRIVER ? undefined : levels[finding.code];
     return level === "off" ? [] : [{ ...finding, severity: level ?? finding.severity }];
+  });
+}
+
+function missingDrivers({ tables, flinkVersion }: Plan): Finding[] {
+  const firstOfEach = new Map(tables.toReversed().map((table) => [table.missingDriver, table]));
+  return [...firstOfEach].flatMap(([dialect, { path, options, line }]): Finding[] => {
+    if (dialect === undefined) return [];
+    const jars =
+      options.driver === undefined || /^(com\.mysql|org\.postgresql)\./.test(options.driver)
+        ? coordinatesOf(`driver ${dialect}`, flinkVersion)
+        : undefined;
+    const message =
+      `${path[2]} needs the JDBC driver ${options.driver ?? `for ${dialect}`}, which no dependency has. Add ` +
+      `${jars?.join(" and ") ?? "its jar"}. If the cluster has it, turn the lint ${MISSING_DRIVER} off.`;
+    return [{ severity: "error", code: MISSING_DRIVER, message, ...(line === undefined ? {} : { line }) }];
   });
 }
 

@@ -79,6 +79,8 @@ const tableUseSchema = z.object({
   /** The options of the external catalog that holds the table, masked alike. */
   catalogOptions: textMap.optional(),
   catalogOptionDigests: textMap.optional(),
+  /** The JDBC dialect, such as `postgresql`, of a table whose driver no dependency has. */
+  missingDriver: z.string().optional(),
   /** The line of the statement that uses it. */
   line: z.number().optional(),
 });

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { isError } from "../finding";
+import { withCoordinates } from "./advice";
 import { cacheKey, readCached, writeCached } from "./cache";
 import { chooseFlink, type Flink } from "../jvm/flink";
 import type { PlannerProcess } from "./process";
@@ -32,6 +33,7 @@ class CachingPlanner implements Planner {
     if (cached !== undefined) return cached as Answer<O>;
 
     const answer = answerSchemas[operation].parse(await this.inTurn(() => this.send(operation, request)));
+    answer.findings = answer.findings.map((finding) => withCoordinates(finding, this.flink.version));
     // An error may come from a secret's value, and a live catalog changes by itself.
     const repeatable = !answer.findings.some(isError) && !("plan" in answer && answer.plan?.readsLiveCatalog);
     const holdsPassword = "unmaskedConfig" in answer;

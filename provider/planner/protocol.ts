@@ -60,6 +60,15 @@ export interface SqlTest extends Place {
 const rows = z.array(z.array(z.string().nullable()));
 const findings = z.array(findingSchema);
 
+/** What the system behind a table says of it. */
+const probeSchema = z.object({
+  table: z.string(),
+  use: z.enum(["source", "lookup", "sink"]),
+  status: z.enum(["fits", "misfit", "unreachable", "unchecked"]),
+  messages: z.array(z.string()),
+});
+export type Probe = z.infer<typeof probeSchema>;
+
 export const answerSchemas = {
   plan: z.object({
     findings,
@@ -81,6 +90,8 @@ export const answerSchemas = {
     ),
   }),
   resourcesTemplate: z.object({ findings, text: z.string().optional() }),
+  /** `tables` is absent if there is no plan. */
+  probeTables: z.object({ findings, tables: z.array(probeSchema).optional() }),
   snapshot: z.object({ findings, text: z.string().optional() }),
   /** `applied` has the digests of the statements that ran, also if a later one failed. */
   applyCatalogChanges: z.object({ findings, applied: z.array(z.string()) }),
@@ -96,6 +107,8 @@ export interface Requests {
   checkCatalog: CatalogRequest;
   checkResources: { resources: SourceText };
   resourcesTemplate: PlanRequest;
+  /** Only reads. Without `nodes`, it asks about the tables of all. */
+  probeTables: PlanRequest & { nodes?: number[] };
   /** The script holds DDL only. */
   snapshot: PlanRequest;
   applyCatalogChanges: PlanRequest;

@@ -30,7 +30,7 @@ const everyVersion: Record<string, [string, ...Expected[]]> = {
   ],
   "a missing connector": [
     sourceWith("'connector' = 'kafka'"),
-    ["missing-connector", "'kafka'", /no connector 'kafka'\. Add the jar/],
+    ["missing-connector", "'kafka'", /no connector 'kafka'\. Add maven:org\.apache\.flink:flink-connector-kafka:/],
   ],
   "unknown connector options": [
     sourceWith("'connector' = 'datagen', 'rows-per-secnd' = '1', 'speed' = '2'"),

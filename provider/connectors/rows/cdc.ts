@@ -96,6 +96,8 @@ export const mysqlCdc: Connector = {
 
 export const postgresCdc: Connector = {
   ...cdc("postgres-cdc", { port: "5432", incremental: false }),
+  // PostgreSQL starts at the slot's confirmed position if that is later.
+  skipsAhead: true,
   // A slot's name holds for all databases of a server.
   claim(options): Claim | undefined {
     const value = options["debezium.slot.name"] ?? options["slot.name"];

@@ -5,7 +5,13 @@ import type { Options, Table } from "../table";
 import { plainPlace, tableIn } from "./catalog";
 
 const isInCatalog = (table: Table): boolean => table.catalogOptions?.type === "iceberg";
-const catalogOf = (table: Table): Options => (isInCatalog(table) ? table.catalogOptions : table.options) ?? {};
+const catalogOf = (table: Table): Options => (isInCatalog(table) ? table.catalogOptions : ownOptions(table)) ?? {};
+
+/** A table that was made `LIKE` one of a catalog has that catalog's options as JSON. */
+function ownOptions({ options }: Table): Options {
+  const fields = [...(options["src-catalog"] ?? "").matchAll(/"([\w.-]+)":"([^"]*)"/g)];
+  return { ...Object.fromEntries(fields.map(([, key = "", value = ""]) => [key, value])), ...options };
+}
 
 /** `hive`, `hadoop`, `rest`, `glue` and so on, whether it is given by that name or by its class. */
 function kindOf(table: Table): string {
@@ -21,7 +27,7 @@ export const iceberg: Connector = {
   catalogType: "iceberg",
   implied(table): Options {
     const [, database, name] = table.path;
-    const own = isInCatalog(table) ? {} : table.options;
+    const own = isInCatalog(table) ? {} : ownOptions(table);
     const place = Object.entries(catalogOf(table)).filter(([key]) => key === "uri" || key === "warehouse");
     return {
       ...Object.fromEntries(place),

@@ -65,9 +65,15 @@ function claim(options: Options, table: Table): Claim | undefined {
     : { option, value, servers: serversOf(options["properties.bootstrap.servers"]) };
 }
 
+/** The brokers' default for `transactional.id.expiration.ms`. */
+const SEVEN_DAYS = 7 * 24 * 60 * 60 * 1000;
+const transactionLifetimeMs = (options: Options, table: Table): number | undefined =>
+  claim(options, table) && SEVEN_DAYS;
+
 export const kafka: Connector = {
   names: ["kafka"],
   claim,
+  transactionLifetimeMs,
   datasets,
   rules: [
     ...shared,
@@ -82,6 +88,7 @@ export const kafka: Connector = {
 export const upsertKafka: Connector = {
   names: ["upsert-kafka"],
   claim,
+  transactionLifetimeMs,
   datasets,
   rules: [
     ...shared,

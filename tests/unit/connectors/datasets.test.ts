@@ -1,5 +1,14 @@
 import assert from "node:assert/strict";
-import { addressSecretsOf, datasetsOfTable, feeds, sameDataset, startOf } from "../../../provider/connectors";
+import {
+  addressSecretsOf,
+  canRewind,
+  isTuning,
+  transactionLifetimeMs,
+  datasetsOfTable,
+  feeds,
+  sameDataset,
+  startOf,
+} from "../../../provider/connectors";
 import { files, iceberg, inPaimon, jdbc, kafka, mysql, postgres, table } from "./tables";
 
 const only = (options, more = {}) => datasetsOfTable(table(options, more))[0];
@@ -51,5 +60,25 @@ describe("the data behind a table", () => {
     const reset = { ...kafka, "properties.auto.offset.reset": "earliest" };
     assert.match(startOf(table(reset)), /^its consumer group's offsets, or else .*earliest$/);
     assert.equal(startOf(table({ ...kafka, "scan.startup.mode": "latest-offset" })), "scan.startup.mode=latest-offset");
+  });
+});
+
+describe("what a deploy must know of a table", () => {
+  it("is which source cannot go back, and which sink's transactions expire", () => {
+    assert.deepEqual(
+      [postgres, mysql, kafka].map((options) => canRewind(table(options))),
+      [false, true, true],
+    );
+    const once = { ...kafka, "sink.delivery-guarantee": "exactly-once", "sink.transactional-id-prefix": "p" };
+    assert.equal(transactionLifetimeMs(table(once, { use: "sink" })), 604_800_000);
+    assert.equal(transactionLifetimeMs(table(kafka, { use: "sink" })), undefined);
+  });
+
+  it("is which options are mere tuning", () => {
+    const keys = ["password", "sink.parallelism", "sink.rolling-policy.file-size", "url", "format", "fields.user.max"];
+    assert.deepEqual(
+      keys.filter((key) => isTuning(table(jdbc), key)),
+      keys.slice(0, 3),
+    );
   });
 });

@@ -1,5 +1,7 @@
 package flinksql.catalog;
 
+import java.util.function.UnaryOperator;
+import org.apache.flink.table.catalog.CatalogBaseTable;
 import flinksql.connectors.Connectors;
 import flinksql.findings.Finding;
 import flinksql.findings.Position;
@@ -21,23 +23,23 @@ public final class ExternalCatalogs {
   private final ClassLoader loader;
   private final Connectors connectors;
   private final Secrets secrets;
-  private final PaimonPreview preview;
+  private final ScratchFolders folders;
   private final Map<String, Map<String, String>> options = new HashMap<>();
   private final Map<String, Overlay> overlays = new HashMap<>();
   private boolean anyOpened;
 
-  /** {@code preview} is null if changes are to reach the catalogs. */
+  /** {@code folders} is null if changes are to reach the catalogs. */
   public ExternalCatalogs(
       TableEnvironmentImpl tables,
       ClassLoader loader,
       Connectors connectors,
       Secrets secrets,
-      PaimonPreview preview) {
+      ScratchFolders folders) {
     this.tables = tables;
     this.loader = loader;
     this.connectors = connectors;
     this.secrets = secrets;
-    this.preview = preview;
+    this.folders = folders;
   }
 
   public static boolean isInMemory(Map<String, String> options) {
@@ -52,7 +54,7 @@ public final class ExternalCatalogs {
     }
     Map<String, String> resolved = secrets.resolve(written);
     Catalog catalog;
-    if (preview != null) {
+    if (folders != null) {
       catalog = behindOverlay(name, written, resolved);
     } else if (secrets.anyGiven()) {
       catalog =
@@ -60,7 +62,7 @@ public final class ExternalCatalogs {
               .asCatalog();
     } else {
       // Hive's dialect and its temporary tables need the catalog's own class.
-      catalog = FactoryUtil.createCatalog(name, resolved, tables.getConfig(), loader);
+      catalog = created(name, resolved);
     }
     tables.getCatalogManager().registerCatalog(name, catalog);
     options.put(name, written);
@@ -68,15 +70,24 @@ public final class ExternalCatalogs {
 
   private Catalog behindOverlay(
       String name, Map<String, String> written, Map<String, String> resolved) {
+    UnaryOperator<CatalogBaseTable> resolve = tables.getCatalogManager()::resolveCatalogBaseTable;
     boolean isPaimon = PaimonPreview.isCatalog(resolved);
-    Catalog real = opened(name, isPaimon ? preview.forReading(resolved) : resolved);
-    Scratch scratch =
-        new Scratch(
-            name,
-            resolved,
-            isPaimon ? preview : null,
-            own -> opened(name, own),
-            tables.getCatalogManager()::resolveCatalogBaseTable);
+    Catalog real;
+    Scratch scratch;
+    if (isPaimon) {
+      PaimonPreview paimon = new PaimonPreview(loader, folders);
+      real = opened(name, paimon.forReading(resolved));
+      scratch =
+          new PaimonScratch(name, resolved, () -> opened(name, paimon.forScratch(resolved)), resolve);
+    } else if (IcebergCatalogs.isCatalog(resolved, loader)) {
+      real = IcebergCatalogs.forReading(name, resolved, folders, loader);
+      scratch =
+          new IcebergScratch(
+              name, () -> IcebergCatalogs.scratch(name, resolved, folders, loader), resolve);
+    } else {
+      real = opened(name, resolved);
+      scratch = new Scratch(name, resolve);
+    }
     Overlay overlay =
         new Overlay(name, real, scratch, isPaimon && PaimonPreview.makesDefaultDatabase(resolved));
     overlays.put(name, overlay);
@@ -84,9 +95,15 @@ public final class ExternalCatalogs {
   }
 
   private Catalog opened(String name, Map<String, String> resolved) {
-    Catalog catalog = FactoryUtil.createCatalog(name, resolved, tables.getConfig(), loader);
+    Catalog catalog = created(name, resolved);
     catalog.open();
     return catalog;
+  }
+
+  private Catalog created(String name, Map<String, String> resolved) {
+    return IcebergCatalogs.isCatalog(resolved, loader)
+        ? IcebergInternals.catalog(name, resolved, loader)
+        : FactoryUtil.createCatalog(name, resolved, tables.getConfig(), loader);
   }
 
   /** As {@code ALTER CATALOG} does. */

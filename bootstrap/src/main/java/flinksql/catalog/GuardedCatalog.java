@@ -1,5 +1,7 @@
 package flinksql.catalog;
 
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.factories.Factory;
 import flinksql.connectors.Connectors;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -53,7 +55,7 @@ final class GuardedCatalog implements InvocationHandler {
         case "close":
           return method.invoke(real);
         case "getFactory":
-          return real.getFactory().map(connectors::guard);
+          return real.getFactory().map(own -> connectors.guard(table -> factoryOf(table, own)));
         default:
           Object result = overlay == null ? method.invoke(real, args) : overlay.call(method, args);
           return result instanceof CatalogTable ? withPlaceholders((CatalogTable) result) : result;
@@ -61,6 +63,10 @@ final class GuardedCatalog implements InvocationHandler {
     } catch (InvocationTargetException e) {
       throw e.getCause();
     }
+  }
+
+  private Factory factoryOf(ObjectIdentifier table, Factory own) {
+    return overlay == null ? own : overlay.factoryOf(table.toObjectPath()).orElse(own);
   }
 
   /** A catalog on files shortens its own location in this way. */
@@ -86,6 +92,10 @@ final class GuardedCatalog implements InvocationHandler {
                             : value);
           }
         });
-    return options.equals(table.getOptions()) ? table : table.copy(options);
+    Map<String, String> shown =
+        "iceberg".equals(resolved.get("type"))
+            ? IcebergCatalogs.withCatalog(options, written)
+            : options;
+    return shown.equals(table.getOptions()) ? table : table.copy(shown);
   }
 }

@@ -1,5 +1,7 @@
 package flinksql.catalog;
 
+import java.util.Optional;
+import org.apache.flink.table.factories.Factory;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -81,6 +83,11 @@ final class Overlay {
         : onDatabase(method, (String) args[0], args);
   }
 
+  /** Empty if the real catalog's factory serves the table. */
+  Optional<Factory> factoryOf(ObjectPath table) {
+    return scratch.factoryOf(holderOf("Table", table));
+  }
+
   /** Whether dropping this table would destroy data that is there now. */
   boolean hasData(ObjectPath table) {
     Shadow shadow = shadows.get(keyOf("Table", table));
@@ -128,7 +135,7 @@ final class Overlay {
     }
     if (!exists(kind, path)) {
       Shadow shadow = new Shadow(scratch.holderFor(path, args[1]));
-      method.invoke(shadow.holder, args);
+      method.invoke(shadow.holder, path, scratch.harmless(args[1]), args[2]);
       shadows.put(keyOf(kind, path), shadow);
     } else if (!(Boolean) args[2]) {
       throw alreadyExists(path);

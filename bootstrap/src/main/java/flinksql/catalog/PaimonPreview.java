@@ -1,5 +1,6 @@
 package flinksql.catalog;
 
+import flinksql.connectors.Jdbc;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationTargetException;
@@ -15,15 +16,15 @@ import org.apache.flink.util.FileUtils;
  * Keeps Paimon from writing in a preview. It makes its warehouse and its default database as it
  * opens, and it plans only a table whose schema is on a disk. Scratch folders take those writes.
  */
-public final class PaimonPreview implements AutoCloseable {
+public final class PaimonPreview {
   private static final String NO_DEFAULT_DATABASE = "disable-create-table-in-default-db";
 
   private final ClassLoader loader;
-  private java.nio.file.Path scratch;
-  private int folders;
+  private final ScratchFolders folders;
 
-  public PaimonPreview(ClassLoader loader) {
+  public PaimonPreview(ClassLoader loader, ScratchFolders folders) {
     this.loader = loader;
+    this.folders = folders;
   }
 
   static boolean isCatalog(Map<String, String> options) {
@@ -42,14 +43,17 @@ public final class PaimonPreview implements AutoCloseable {
 
   /** A warehouse that is not there yet is read as an empty one. */
   Map<String, String> forReading(Map<String, String> options) {
-    Map<String, String> harmless = new HashMap<>(options);
+    // A JDBC metastore makes its own tables as it is first opened.
+    boolean isNew =
+        "jdbc".equals(options.get("metastore")) && Jdbc.lacksTable(options, "paimon_tables", loader);
+    Map<String, String> harmless = isNew ? forScratch(options) : new HashMap<>(options);
     harmless.put(NO_DEFAULT_DATABASE, "true");
-    String warehouse = options.get("warehouse");
+    String warehouse = isNew ? null : options.get("warehouse");
     // To a REST metastore, the warehouse is only a name.
     if (warehouse != null
         && !"rest".equals(options.get("metastore"))
         && !exists(warehouse, options)) {
-      harmless.put("warehouse", newFolder());
+      harmless.put("warehouse", folders.next());
     }
     return harmless;
   }
@@ -60,7 +64,7 @@ public final class PaimonPreview implements AutoCloseable {
     own.keySet()
         .removeIf(key -> !key.startsWith("table-default.") && !key.endsWith("case-sensitive"));
     own.put("type", "paimon");
-    own.put("warehouse", newFolder());
+    own.put("warehouse", folders.next());
     return own;
   }
 
@@ -79,7 +83,7 @@ public final class PaimonPreview implements AutoCloseable {
       return options;
     }
     Map<String, String> harmless = new HashMap<>(options);
-    harmless.put("path", newFolder() + "/" + new Path(options.get("path")).getName());
+    harmless.put("path", folders.next() + "/" + new Path(options.get("path")).getName());
     return harmless;
   }
 
@@ -110,29 +114,7 @@ public final class PaimonPreview implements AutoCloseable {
     }
   }
 
-  public boolean hasStoodIn() {
-    return scratch != null;
-  }
-
   private Class<?> paimon(String name) throws ClassNotFoundException {
     return Class.forName("org.apache.paimon." + name, true, loader);
-  }
-
-  private String newFolder() {
-    try {
-      if (scratch == null) {
-        scratch = Files.createTempDirectory("flinksql-preview-");
-      }
-      return "file:" + scratch.resolve(String.valueOf(++folders));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
-  @Override
-  public void close() {
-    if (scratch != null) {
-      FileUtils.deleteDirectoryQuietly(scratch.toFile());
-    }
   }
 }

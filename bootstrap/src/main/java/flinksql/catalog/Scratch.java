@@ -1,90 +1,55 @@
 package flinksql.catalog;
 
-import java.util.HashMap;
 import java.util.Map;
-import java.util.function.Function;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogDatabaseImpl;
-import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.GenericInMemoryCatalog;
 import org.apache.flink.table.catalog.ObjectPath;
-import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.exceptions.DatabaseAlreadyExistException;
+import org.apache.flink.table.factories.Factory;
 
 /**
- * Makes the throw-away catalogs of an overlay. Each holds one object, so that none ever has to drop
- * a table: Paimon would delete the table's external folders, which are real.
+ * Makes the throw-away catalogs of an overlay, in memory. Each holds one object, so that none ever
+ * has to drop a table: a lake would delete the table's external folders, which are real.
  */
-final class Scratch {
+class Scratch {
   private final String name;
-  private final Map<String, String> options;
-  private final PaimonPreview paimon;
-  private final Function<Map<String, String>, Catalog> open;
   private final UnaryOperator<CatalogBaseTable> resolve;
 
-  /** {@code paimon} is null for any other kind of catalog. */
-  Scratch(
-      String name,
-      Map<String, String> options,
-      PaimonPreview paimon,
-      Function<Map<String, String>, Catalog> open,
-      UnaryOperator<CatalogBaseTable> resolve) {
+  Scratch(String name, UnaryOperator<CatalogBaseTable> resolve) {
     this.name = name;
-    this.options = options;
-    this.paimon = paimon;
-    this.open = open;
     this.resolve = resolve;
   }
 
   Catalog holderFor(ObjectPath path, Object content) throws DatabaseAlreadyExistException {
-    boolean needsPaimon =
-        paimon != null && (isPaimonTable(content) || PaimonPreview.isOnlyFiles(options));
-    if (!needsPaimon) {
-      return new GenericInMemoryCatalog(name, path.getDatabaseName());
-    }
-    Catalog holder = open.apply(paimon.forScratch(options));
-    holder.createDatabase(path.getDatabaseName(), new CatalogDatabaseImpl(Map.of(), null), true);
-    return holder;
+    return new GenericInMemoryCatalog(name, path.getDatabaseName());
   }
 
-  private boolean isPaimonTable(Object content) {
-    return paimon != null
-        && content instanceof CatalogTable
-        && ((CatalogTable) content)
-            .getOptions()
-            .getOrDefault("connector", "paimon")
-            .equals("paimon");
+  /** What a script creates, as its holder can take it without writing elsewhere. */
+  Object harmless(Object content) {
+    return content;
   }
 
   /** A copy that no longer points at the real table's folder. */
   CatalogBaseTable detached(CatalogBaseTable table) {
-    CatalogBaseTable resolved = resolve.apply(table);
-    if (!isPaimonTable(resolved)) {
-      return resolved;
-    }
-    ResolvedCatalogTable real = (ResolvedCatalogTable) resolved;
-    Map<String, String> own = new HashMap<>(real.getOptions());
-    own.remove("path");
-    CatalogTable.Builder copy =
-        CatalogTable.newBuilder()
-            .schema(real.getUnresolvedSchema())
-            .comment(real.getComment())
-            .partitionKeys(real.getPartitionKeys())
-            .distribution(real.getDistribution().orElse(null))
-            .options(own);
-    return new ResolvedCatalogTable(copy.build(), real.getResolvedSchema());
+    return resolve.apply(table);
   }
 
-  /** With the path that it will really have, so that this plan equals the next one. */
+  /** With the options that it will really have, so that this plan equals the next one. */
   CatalogBaseTable asIfReal(ObjectPath path, CatalogBaseTable table, String knownLocation) {
-    if (!isPaimonTable(table) || !table.getOptions().containsKey("path")) {
-      return table;
-    }
-    Map<String, String> shown = new HashMap<>(table.getOptions());
-    shown.put(
-        "path", knownLocation != null ? knownLocation : PaimonPreview.locationOf(path, options));
-    return ((CatalogTable) table).copy(shown);
+    return table;
+  }
+
+  /** Empty where the real catalog's factory can serve the holder's table. */
+  Optional<Factory> factoryOf(Catalog holder) {
+    return Optional.empty();
+  }
+
+  static Catalog withDatabase(Catalog holder, ObjectPath path) throws DatabaseAlreadyExistException {
+    holder.createDatabase(path.getDatabaseName(), new CatalogDatabaseImpl(Map.of(), null), true);
+    return holder;
   }
 }

@@ -1,5 +1,6 @@
 package flinksql.connectors;
 
+import java.util.function.Function;
 import flinksql.secrets.Redaction;
 import flinksql.secrets.Secrets;
 import java.util.HashMap;
@@ -31,9 +32,25 @@ import org.apache.flink.table.module.Module;
  * a table factory before it looks for one itself. Secrets go into a table's options here.
  */
 public final class Connectors implements Module {
+  /** Has a table's source or sink made, by the factory that was found for it or by another. */
+  public interface Detour {
+    Detour NONE =
+        new Detour() {
+          @Override
+          public <T> T create(
+              Factory found, Context context, BiFunction<Factory, Context, T> creation) {
+            return creation.apply(found, context);
+          }
+        };
+
+    <T> T create(Factory found, Context context, BiFunction<Factory, Context, T> creation);
+  }
+
   private final Secrets secrets;
   private final Redaction redaction;
   private final UnaryOperator<Map<String, String>> lastWordOnOptions;
+  private final Detour detour;
+  private final Set<ObjectIdentifier> served = new HashSet<>();
   private Gate gate = new Gate(null);
   private final Map<String, DynamicTableFactory> discovered = new HashMap<>();
   private final Set<ObjectIdentifier> sources = new HashSet<>();
@@ -45,7 +62,8 @@ public final class Connectors implements Module {
   private boolean standingIn;
 
   public Connectors(
-      Secrets secrets, Redaction redaction, UnaryOperator<Map<String, String>> lastWordOnOptions) {
+      Secrets secrets, Redaction redaction, UnaryOperator<Map<String, String>> lastWordOnOptions, Detour detour) {
+    this.detour = detour;
     this.secrets = secrets;
     this.redaction = redaction;
     this.lastWordOnOptions = lastWordOnOptions;
@@ -62,7 +80,7 @@ public final class Connectors implements Module {
   }
 
   /** For a catalog with a factory of its own, which Flink prefers to a module's. */
-  public Factory guard(Factory ofCatalog) {
+  public Factory guard(Function<ObjectIdentifier, Factory> ofCatalog) {
     return new Gate(ofCatalog);
   }
 
@@ -73,7 +91,7 @@ public final class Connectors implements Module {
 
   /** For a SQL test. */
   public void replaceAllWith(Factory standIns) {
-    gate = new Gate(standIns);
+    gate = new Gate(table -> standIns);
   }
 
   public boolean areReplaced() {
@@ -115,15 +133,19 @@ public final class Connectors implements Module {
     return taken;
   }
 
+  public boolean hasServed(ObjectIdentifier table) {
+    return served.contains(table);
+  }
+
   /** The columns of each table that was read or written. */
   public Set<String> schemas() {
     return schemas;
   }
 
   private final class Gate implements DynamicTableSourceFactory, DynamicTableSinkFactory {
-    private final Factory preferred;
+    private final Function<ObjectIdentifier, Factory> preferred;
 
-    Gate(Factory preferred) {
+    Gate(Function<ObjectIdentifier, Factory> preferred) {
       this.preferred = preferred;
     }
 
@@ -151,6 +173,7 @@ public final class Connectors implements Module {
     private <F extends Factory, T> T create(
         Context context, Class<F> role, BiFunction<F, Context, T> creation) {
       ResolvedCatalogTable table = context.getCatalogTable();
+      served.add(context.getObjectIdentifier());
       table.getOptions().forEach(redaction::notice);
       schemas.add(
           table.getResolvedSchema().getColumns().stream()
@@ -158,8 +181,14 @@ public final class Connectors implements Module {
               .collect(Collectors.joining(", ")));
       try {
         Context resolved = withSecrets(context);
-        F factory = role.isInstance(preferred) ? role.cast(preferred) : discover(resolved, role);
-        T connector = creation.apply(factory, resolved);
+        Factory own = preferred == null ? null : preferred.apply(context.getObjectIdentifier());
+        T connector =
+            role.isInstance(own)
+                ? creation.apply(role.cast(own), resolved)
+                : detour.create(
+                    discover(resolved, role),
+                    resolved,
+                    (factory, given) -> creation.apply(role.cast(factory), given));
         made.computeIfAbsent(connector.getClass().getName(), name -> new HashMap<>())
             .put(context.getObjectIdentifier(), table.getOptions());
         return connector;

@@ -23,12 +23,19 @@ public final class Declarations {
   }
 
   private final Map<String, Position> classes = new HashMap<>();
+  private final Map<String, String> functions = new HashMap<>();
   private final Map<ObjectIdentifier, Position> tables = new HashMap<>();
   private final Map<List<Object>, Place> ofTables = new HashMap<>();
   private final Map<List<Object>, Place> ofAnyTable = new HashMap<>();
 
-  public void addClass(String name, Position at) {
+  public void addFunction(String function, String name, Position at) {
+    functions.put(name, function);
     classes.put(name, at);
+  }
+
+  /** What the function of this class is called in SQL. */
+  String functionOf(String name) {
+    return functions.getOrDefault(name, name);
   }
 
   Optional<Position> ofClass(String name) {
@@ -46,7 +53,7 @@ public final class Declarations {
     ofAnyTable.put(List.of(key, value), place);
   }
 
-  Optional<Position> ofTable(ObjectIdentifier table) {
+  public Optional<Position> ofTable(ObjectIdentifier table) {
     return Optional.ofNullable(tables.get(table));
   }
 

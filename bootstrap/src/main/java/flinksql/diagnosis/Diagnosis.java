@@ -107,11 +107,27 @@ public final class Diagnosis {
     if (causes.mention("getProcedure is not implemented")) {
       return Finding.error("unknown-function", "This catalog has no procedures.", at);
     }
-    return SinkMismatch.in(causes, sql)
+    return pythonFunction(causes, at)
+        .or(() -> SinkMismatch.in(causes, sql))
         .or(() -> MixedComparison.in(causes, sql, vocabulary))
         .or(() -> missingFactory(causes, sql))
         .or(() -> missingClass(causes, declarations.ofClass(causes.root().getMessage()).orElse(at)))
         .orElseGet(() -> Finding.error(codeOf(causes), explain(causes), at));
+  }
+
+  private Optional<Finding> pythonFunction(Causes causes, Position at) {
+    return causes
+        .match("Instantiating python function '(.+)' failed")
+        .map(found -> found.group(1))
+        .map(
+            name ->
+                Finding.error(
+                    "unsupported-function",
+                    "The function "
+                        + declarations.functionOf(name)
+                        + " is written in Python. A job's functions must be Java or Scala classes,"
+                        + " in a jar among its dependencies.",
+                    declarations.ofClass(name).orElse(at)));
   }
 
   private static String codeOf(Causes causes) {

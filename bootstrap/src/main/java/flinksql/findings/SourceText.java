@@ -1,5 +1,7 @@
 package flinksql.findings;
 
+import java.util.List;
+import java.util.function.IntFunction;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.stream.IntStream;
@@ -10,6 +12,8 @@ public final class SourceText {
   private final String name;
   private final String text;
   private int[] lineStarts;
+  private String origin = "";
+  private IntFunction<Position> placeInOrigin;
 
   public SourceText(String name, String text) {
     this.name = name;
@@ -24,6 +28,19 @@ public final class SourceText {
         : new SourceText(json.path("name").asText(), json.path("text").asText());
   }
 
+  /** This text, with its faults placed in the file that it was made from. */
+  public SourceText madeFrom(SourceText file, IntFunction<Position> places) {
+    SourceText made = new SourceText(name, text);
+    made.origin = file.text;
+    made.placeInOrigin = places;
+    return made;
+  }
+
+  /** Equal for two files whose texts and places are. */
+  public List<String> key() {
+    return List.of(name, text, origin);
+  }
+
   public String name() {
     return name;
   }
@@ -34,6 +51,9 @@ public final class SourceText {
 
   /** Columns count characters, so one outside the basic plane counts once. */
   public Position position(int offset) {
+    if (placeInOrigin != null) {
+      return placeInOrigin.apply(offset);
+    }
     if (lineStarts == null) {
       lineStarts =
           IntStream.rangeClosed(0, text.length())

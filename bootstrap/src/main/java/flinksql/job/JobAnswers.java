@@ -1,5 +1,6 @@
 package flinksql.job;
 
+import flinksql.probe.Probes;
 import flinksql.findings.Findings;
 import flinksql.findings.PrettyJson;
 import flinksql.plan.Operator;
@@ -44,6 +45,16 @@ public final class JobAnswers {
     return answer(request, loader, (job, answer) -> answer.put("text", templateOf(job)));
   }
 
+  public static ObjectNode probeTables(JobRequest request, ClassLoader loader) {
+    return answer(
+        request,
+        loader,
+        (job, answer) ->
+            answer.set(
+                "tables",
+                new Probes(job.script(), job.classLoader()).of(job.graph().plan(), request.nodes())));
+  }
+
   public static ObjectNode checkResources(JobRequest request) {
     Findings findings = new Findings();
     ObjectNode answer = new ResourcesFile(request.resources(), findings).toJson();
@@ -65,6 +76,7 @@ public final class JobAnswers {
             loader,
             options -> new StreamExecutionEnvironment(options, loader))) {
       CompiledJob.preview(script, request).ifPresent(job -> fill.accept(job, answer));
+      script.checkUnusedTables();
       answer.set("findings", script.findings().toJson());
     }
     return answer;

@@ -52,7 +52,7 @@ public final class OptimizedPlan {
   /**
    * The options that the table's connector is given there: the table's own, under those of hints.
    */
-  Map<String, String> optionsOf(ContextResolvedTable table, PlanNode node) {
+  public Map<String, String> optionsOf(ContextResolvedTable table, PlanNode node) {
     Map<String, String> options = new HashMap<>(table.getResolvedTable().getOptions());
     options.putAll(
         node.isSink() ? node.hintedSinkOptions() : scanHints.getOrDefault(table, Map.of()));

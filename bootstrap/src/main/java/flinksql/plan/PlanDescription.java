@@ -17,6 +17,9 @@ import org.apache.flink.table.catalog.ContextResolvedTable;
 
 /** A plan in the terms of provider/plan/model.ts, but for its operators. */
 public final class PlanDescription {
+  /** The provider reads a spec by recursion. It takes an empty one for a node it cannot see into. */
+  private static final int MAX_DEPTH = 800;
+
   private final OperatorGraph graph;
   private final OptimizedPlan plan;
   private final Map<PlanNode, ObjectNode> specs;
@@ -83,7 +86,8 @@ public final class PlanDescription {
               .put("type", node.type())
               .put("description", node.description());
       inputIds(node).forEach(entry.putArray("inputs")::add);
-      entry.set("spec", ExactLiterals.in(specs.get(node)));
+      ObjectNode spec = specs.get(node);
+      entry.set("spec", depthOf(spec) > MAX_DEPTH ? spec.objectNode() : ExactLiterals.in(spec));
     }
     json.set("tables", TableUses.shown(graph));
     json.set("functions", functions);
@@ -127,6 +131,14 @@ public final class PlanDescription {
         .filter(JsonNode::isObject)
         .forEach(key -> ((ObjectNode) key).remove("name"));
     return spec.toString();
+  }
+
+  private static int depthOf(JsonNode json) {
+    int deepest = 0;
+    for (JsonNode child : json) {
+      deepest = Math.max(deepest, depthOf(child));
+    }
+    return deepest + 1;
   }
 
   private static List<Integer> inputIds(PlanNode node) {

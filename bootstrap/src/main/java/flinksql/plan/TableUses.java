@@ -34,6 +34,7 @@ final class TableUses {
         if (node.isScan()) {
           use.put("bounded", graph.isBounded(node));
         }
+        plan.script.missingDriver(options).ifPresent(dialect -> use.put("missingDriver", dialect));
         int line = plan.script.lineOfUse(table.getIdentifier(), node.isSink());
         uses.add(line > 0 ? use.put("line", line) : use);
       }

@@ -43,31 +43,37 @@ public final class CatalogCheck {
     ObjectNode answer = JsonNodeFactory.instance.objectNode();
     try (Session session =
         new Session(request, Mode.PREVIEW, loader, Session.variablesOf(request, Mode.PREVIEW))) {
+      CatalogCheck check = new CatalogCheck(session, answer.putObject("entries"));
       try {
-        new CatalogCheck(session, answer.putObject("entries")).run();
+        check.run();
       } catch (Refusal refusal) {
-        refusal.findings().forEach(session.findings::add);
+        check.report(refusal.findings());
       }
       return answer.set("findings", session.findings.toJson());
     }
   }
 
   private void run() {
-    List<Entry> all = Snapshot.of(session.request.catalog()).entries();
+    Snapshot snapshot = session.readCatalog();
+    report(session.leftOutOfCatalog);
     session.open(Map.of(), StreamExecutionEnvironment::new);
-    session.mount(session.request.catalog());
+    session.mount(snapshot);
     // A table's connector is checked once, and not again under each view.
     session.connectors.standInForSources();
     session.entries.tolerateMissingValues();
-    for (Entry entry : all) {
+    for (Entry entry : snapshot.entries()) {
       try {
         check(entry);
       } catch (Refusal refusal) {
-        refusal.findings().stream()
-            .filter(finding -> !excusedCodes.contains(finding.code()))
-            .forEach(session.findings::add);
+        report(refusal.findings());
       }
     }
+  }
+
+  private void report(List<Finding> faults) {
+    faults.stream()
+        .filter(finding -> !excusedCodes.contains(finding.code()))
+        .forEach(session.findings::add);
   }
 
   private void check(Entry entry) {
@@ -89,26 +95,8 @@ public final class CatalogCheck {
             "missing-connector", "The table has no option 'connector'.", entry.position());
         return;
       }
-      checkConnector(session.tables.getCatalogManager().getTableOrError(id), entry);
-    }
-  }
-
-  /** Nothing says whether a table is read or written, so it need only be good for one of them. */
-  private void checkConnector(ContextResolvedTable table, Entry entry) {
-    List<Finding> asSource = faultsOf(table, false, entry);
-    List<Finding> asSink = asSource.isEmpty() ? asSource : faultsOf(table, true, entry);
-    if (!asSink.isEmpty()) {
-      boolean isSinkOnly = asSource.get(0).message().contains("cannot be read from");
-      throw new Refusal(isSinkOnly ? asSink : asSource);
-    }
-  }
-
-  private List<Finding> faultsOf(ContextResolvedTable table, boolean asSink, Entry entry) {
-    try {
-      session.checkConnector(table, asSink);
-      return List.of();
-    } catch (ConnectorFailure failure) {
-      return session.diagnosis.of(failure, new SqlText().append(" ", offset -> entry.position()));
+      ContextResolvedTable table = session.tables.getCatalogManager().getTableOrError(id);
+      report(new TableCheck(session, session.connectors).faultsOf(table, entry.position()));
     }
   }
 }

@@ -1,5 +1,7 @@
 package flinksql.script;
 
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import flinksql.findings.SourceText;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,6 +28,13 @@ public final class JobRequest {
 
   public static JobRequest fromJson(JsonNode json) {
     return new JobRequest(json);
+  }
+
+  /** The request to run the DDL of this one's catalog. */
+  JobRequest forCatalog() {
+    ObjectNode own = JsonNodeFactory.instance.objectNode();
+    own.set("script", json.get("catalog"));
+    return new JobRequest(own.set("variables", json.path("variables")));
   }
 
   public SourceText script() {
@@ -78,6 +87,13 @@ public final class JobRequest {
     Set<String> digests = new LinkedHashSet<>();
     json.path("appliedStatements").forEach(digest -> digests.add(digest.asText()));
     return digests;
+  }
+
+  /** The nodes whose tables are to be probed; none for all. */
+  public Set<Integer> nodes() {
+    Set<Integer> ids = new LinkedHashSet<>();
+    json.path("nodes").forEach(id -> ids.add(id.asInt()));
+    return ids;
   }
 
   public boolean upgrade() {

@@ -1,5 +1,9 @@
 package flinksql.script;
 
+import flinksql.secrets.Secrets;
+import flinksql.findings.Finding;
+import flinksql.connectors.Jdbc;
+import java.util.Optional;
 import flinksql.findings.Digests;
 import flinksql.findings.Findings;
 import flinksql.findings.Refusal;
@@ -72,11 +76,14 @@ public final class LoadedScript implements AutoCloseable {
     script = new Script(session);
     session.open(script.options.resolved(), environments);
     if (session.request.catalog() != null) {
-      session.mount(session.request.catalog());
+      session.mount(session.readCatalog());
     }
     runner = new Runner(session, script.statements);
     runner.runAll();
     runner.finishWith(script.options.resolved());
+    if (findings().list().stream().anyMatch(finding -> finding.code().equals("unknown-table"))) {
+      session.leftOutOfCatalog.forEach(findings()::add);
+    }
     if (session.snapshot != null) {
       session.snapshot.usedEntries().forEach(entry -> entry.warnOfUnknownFields(findings()));
     }
@@ -119,6 +126,30 @@ public final class LoadedScript implements AutoCloseable {
               session.diagnosis.of(
                   failure, writes().isEmpty() ? null : writes().get(0).position()));
     }
+  }
+
+  /** Once the job is planned, and unless there are graver faults to mend first. */
+  public void checkUnusedTables() {
+    List<Finding> found = findings().list();
+    if (runner != null
+        && found.stream().noneMatch(each -> each.isError() && !each.code().equals("no-insert"))) {
+      new UnusedTables(session, !writes().isEmpty()).check(script.statements, runner.ownTables);
+    }
+  }
+
+  /** The dialect, if the table needs a JDBC driver that no jar has. */
+  public Optional<String> missingDriver(Map<String, String> options) {
+    return Jdbc.missingDriver(withSecrets(options), session.loader());
+  }
+
+  /** The name of a secret in these options whose value is not known. */
+  public Optional<String> awaitedSecret(Map<String, String> options) {
+    return options.values().stream().flatMap(session.secrets::awaitedIn).findFirst();
+  }
+
+  /** A secret that is not known yet stays its placeholder. */
+  public Map<String, String> withSecrets(Map<String, String> options) {
+    return new Secrets(session.request.secrets(), session.redaction).resolve(options);
   }
 
   public Findings findings() {

@@ -1,5 +1,7 @@
 package flinksql.script;
 
+import java.util.Set;
+import java.util.LinkedHashSet;
 import flinksql.findings.Refusal;
 import flinksql.sql.OptionPair;
 import flinksql.sql.SqlText;
@@ -19,6 +21,10 @@ import org.apache.flink.table.operations.SinkModifyOperation;
 /** Takes a script's statements in order: each has its effect, or joins the job as a write. */
 final class Runner {
   final List<Write> writes = new ArrayList<>();
+
+  /** The tables that the script declares for its own session. */
+  final Set<ObjectIdentifier> ownTables = new LinkedHashSet<>();
+
   final CatalogChanges changes;
   final Failures failures;
   private final Session session;
@@ -104,6 +110,10 @@ final class Runner {
     }
     ObjectIdentifier table = ChangeRunner.identifierOf(target);
     SqlText sql = statement.sql;
+    if (statement.subject.kind().equals("TABLE")
+        && (statement.subject.isTemporary() || session.catalogs.optionsOf(target.get(0)) == null)) {
+      ownTables.add(table);
+    }
     session.declarations.addTable(table, statement.subjectPosition());
     for (OptionPair pair : OptionPair.allIn(sql.tokens())) {
       session.declarations.addOption(

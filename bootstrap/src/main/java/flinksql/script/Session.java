@@ -1,5 +1,9 @@
 package flinksql.script;
 
+import flinksql.catalog.IcebergConnector;
+import flinksql.catalog.ScratchFolders;
+import flinksql.findings.Finding;
+import java.util.List;
 import flinksql.catalog.ExternalCatalogs;
 import flinksql.catalog.PaimonPreview;
 import flinksql.connectors.Connectors;
@@ -50,7 +54,10 @@ final class Session implements AutoCloseable {
   final Variables variables;
   final Connectors connectors;
   private final ClassLoader dependencies;
-  private final PaimonPreview preview;
+  private final IcebergConnector iceberg;
+
+  /** Null unless this is a preview. */
+  private final ScratchFolders scratch;
 
   // These are null until the session is opened, which needs the script's options.
   StreamExecutionEnvironment environment;
@@ -61,16 +68,22 @@ final class Session implements AutoCloseable {
   EntryLoader entries;
   SnapshotCatalog snapshot;
 
+  /** Why a catalog of DDL lacks some of its entries. */
+  List<Finding> leftOutOfCatalog = List.of();
+
   Session(JobRequest request, Mode mode, ClassLoader dependencies, Variables variables) {
     this.request = request;
     this.mode = mode;
     this.dependencies = dependencies;
     this.variables = variables;
     this.secrets = new Secrets(request.secrets(), redaction);
-    this.preview = mode == Mode.PREVIEW ? new PaimonPreview(dependencies) : null;
-    this.connectors =
-        new Connectors(
-            secrets, redaction, preview == null ? UnaryOperator.identity() : preview::forConnector);
+    this.scratch = mode == Mode.PREVIEW ? new ScratchFolders() : null;
+    this.iceberg = new IcebergConnector(scratch);
+    UnaryOperator<Map<String, String>> lastWordOnOptions =
+        scratch == null
+            ? UnaryOperator.identity()
+            : new PaimonPreview(dependencies, scratch)::forConnector;
+    this.connectors = new Connectors(secrets, redaction, lastWordOnOptions, iceberg);
   }
 
   /** A deployed job is given only the secrets that it uses. */
@@ -111,13 +124,13 @@ final class Session implements AutoCloseable {
     tables.loadModule(MODULE, connectors);
     tables.executeInternal(new ResourceManagerQuery());
     diagnosis = new Diagnosis(tables, connectors, declarations, secrets, redaction);
-    catalogs = new ExternalCatalogs(tables, loader(), connectors, secrets, preview);
+    catalogs = new ExternalCatalogs(tables, loader(), connectors, secrets, scratch);
     entries = new EntryLoader(tables, loader(), variables, diagnosis, declarations, redaction);
   }
 
   /** A plan that looked at the outside holds only for now, and may write to a scratch folder. */
   boolean dependsOnTheOutside() {
-    return catalogs.anyOpened() || (preview != null && preview.hasStoodIn());
+    return catalogs.anyOpened() || iceberg.wasUsed() || (scratch != null && scratch.anyUsed());
   }
 
   RuntimeExecutionMode runtimeMode() {
@@ -129,9 +142,18 @@ final class Session implements AutoCloseable {
     return resources.getUserClassLoader();
   }
 
+  /** The request's catalog, whether it is given as JSON or as DDL. */
+  Snapshot readCatalog() {
+    if (!DdlCatalog.is(request.catalog())) {
+      return Snapshot.of(request.catalog());
+    }
+    DdlCatalog ddl = DdlCatalog.of(request, dependencies);
+    leftOutOfCatalog = ddl.leftOut;
+    return Snapshot.of(ddl.snapshot);
+  }
+
   /** Makes the snapshot the current catalog. */
-  void mount(SourceText file) {
-    Snapshot parsed = Snapshot.of(file);
+  void mount(Snapshot parsed) {
     parsed.warnOfUnknownFields(findings);
     snapshot = new SnapshotCatalog(new Outline(parsed, variables, findings), entries);
     CatalogManager manager = tables.getCatalogManager();
@@ -167,7 +189,7 @@ final class Session implements AutoCloseable {
     return factory.createDynamicTableSink(contextOf(table));
   }
 
-  private DynamicTableFactory.Context contextOf(ContextResolvedTable table) {
+  DynamicTableFactory.Context contextOf(ContextResolvedTable table) {
     return new FactoryUtil.DefaultDynamicTableContext(
         table.getIdentifier(),
         table.getResolvedTable(),
@@ -186,8 +208,8 @@ final class Session implements AutoCloseable {
     } catch (CatalogException e) {
       // The answer stands, whether or not a catalog's connection closes cleanly.
     } finally {
-      if (preview != null) {
-        preview.close();
+      if (scratch != null) {
+        scratch.close();
       }
     }
   }

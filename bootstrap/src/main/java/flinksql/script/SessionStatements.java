@@ -34,7 +34,7 @@ final class SessionStatements {
         || operation instanceof UnloadModuleOperation) {
       onModules(operation);
     } else {
-      noteFunctionClass(statement);
+      noteFunctionClass(statement, session);
       session.tables.executeInternal(operation);
     }
   }
@@ -91,10 +91,10 @@ final class SessionStatements {
   }
 
   /** Flink misses a function's class only where the function is called. */
-  private void noteFunctionClass(Statement statement) {
+  static void noteFunctionClass(Statement statement, Session session) {
     Token className = statement.tokens().get(statement.tokens().find("AS") + 1);
     if (statement.subject.kind().equals("FUNCTION") && className.isString()) {
-      session.declarations.addClass(className.value(), statement.sql.position(className));
+      session.declarations.addFunction(String.join(".", statement.subject.name()), className.value(), statement.sql.position(className));
     }
   }
 }

@@ -1,5 +1,8 @@
 package flinksql.script;
 
+import flinksql.findings.Finding;
+import java.util.List;
+import java.util.ArrayList;
 import flinksql.catalog.ExternalCatalogs;
 import flinksql.findings.Refusal;
 import flinksql.snapshot.SnapshotWriter;
@@ -32,7 +35,15 @@ public final class SnapshotExport {
   private final Map<ObjectIdentifier, Statement> tables = new LinkedHashMap<>();
   private final Map<ObjectIdentifier, Statement> functions = new LinkedHashMap<>();
 
-  private SnapshotExport(Session session) {
+  private final List<Statement> ofTables = new ArrayList<>();
+  private final List<Statement> ofViews = new ArrayList<>();
+  private final List<Statement> ofFunctions = new ArrayList<>();
+
+  /** Null if an entry that needs a missing class is an error. */
+  private final List<Finding> leftOut;
+
+  private SnapshotExport(Session session, List<Finding> leftOut) {
+    this.leftOut = leftOut;
     this.session = session;
   }
 
@@ -41,7 +52,7 @@ public final class SnapshotExport {
     Variables variables = Variables.keepingPlaceholders(request.variables());
     try (Session session = new Session(request, Mode.PREVIEW, loader, variables)) {
       try {
-        SnapshotExport export = new SnapshotExport(session);
+        SnapshotExport export = new SnapshotExport(session, null);
         export.runScript();
         if (!session.findings.hasErrors()) {
           answer.put("text", export.text());
@@ -51,6 +62,31 @@ public final class SnapshotExport {
       }
       return answer.set("findings", session.findings.toJson());
     }
+  }
+
+  /** A job need not have the jars of entries that it does not use. Throws a {@link Refusal}. */
+  static DdlCatalog ofCatalog(JobRequest job, ClassLoader loader) {
+    Variables variables = Variables.keepingPlaceholders(job.variables());
+    try (Session session = new Session(job.forCatalog(), Mode.PREVIEW, loader, variables)) {
+      SnapshotExport export = new SnapshotExport(session, new ArrayList<>());
+      export.runScript();
+      if (session.findings.hasErrors()) {
+        throw new Refusal(session.findings.list());
+      }
+      String json = export.text();
+      List<Statement> origins = new ArrayList<>();
+      List.of(export.ofTables, export.ofViews, export.ofFunctions).forEach(origins::addAll);
+      return new DdlCatalog(job.catalog(), json, origins, export.leftOut);
+    }
+  }
+
+  private boolean leavesOut(Statement statement, Throwable failure) {
+    if (leftOut == null || !statement.subject.is("CREATE")) {
+      return false;
+    }
+    List<Finding> faults = session.diagnosis.of(failure, statement.sql);
+    return faults.stream().allMatch(fault -> fault.code().equals("missing-class"))
+        && leftOut.addAll(faults);
   }
 
   private void runScript() {
@@ -66,7 +102,11 @@ public final class SnapshotExport {
           run(statement);
         }
       } catch (RuntimeException | AssertionError | StackOverflowError e) {
-        failures.report(e, statement);
+        if (leavesOut(statement, e)) {
+          failures.expectConsequencesOf(statement);
+        } else {
+          failures.report(e, statement);
+        }
       }
     }
   }
@@ -86,6 +126,7 @@ public final class SnapshotExport {
             "A snapshot cannot hold an external catalog. Open that in the job's script.");
       }
     }
+    SessionStatements.noteFunctionClass(statement, session);
     session.tables.executeInternal(operation);
     if (operation instanceof AlterTableRenameOperation) {
       tables.put(((AlterTableRenameOperation) operation).getNewTableIdentifier(), statement);
@@ -125,6 +166,7 @@ public final class SnapshotExport {
     if (table.getTable() instanceof CatalogView) {
       Tokens tokens = statement.tokens();
       boolean renames = tokens.subList(0, tokens.find("AS")).find("(") >= 0;
+      ofViews.add(statement);
       writer.addView(id, table.getTable(), table.getResolvedSchema(), renames);
       return;
     }
@@ -134,6 +176,7 @@ public final class SnapshotExport {
           statement,
           "A snapshot has no field for DISTRIBUTED BY. Keep this table in the job's script.");
     }
+    ofTables.add(statement);
     writer.addTable(id, resolved);
   }
 
@@ -147,6 +190,7 @@ public final class SnapshotExport {
               ? AddedJars.fileNameOf(tokens.get(tokens.find("USING", "JAR") + 2))
               : null;
       writer.addFunction(requireInCurrentCatalog(id, statement), function, jar);
+      ofFunctions.add(statement);
     } catch (FunctionNotExistException droppedAgain) {
       // The script has dropped it, so the snapshot lacks it too.
     }

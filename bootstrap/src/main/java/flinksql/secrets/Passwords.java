@@ -23,6 +23,8 @@ public final class Passwords {
   private static final List<Pattern> INSIDE_VALUES =
       List.of(
           Pattern.compile("://[^\\s/:@]*+:([^\\s/]{1,2048}|(?!\\d+[/,])[^\\s?]{1,128})@"),
+          Pattern.compile(
+              "(?i)(?:" + WORDS + "|credentials?)[\\w.-]{0,64}+\":\"((?:\\\\.|[^\"\\\\])++)\""),
           Pattern.compile("(?i)jdbc:oracle:\\w++:[^\\s/@]++/(\\S{1,128})@"),
           Pattern.compile(
               "(?i)(?:"

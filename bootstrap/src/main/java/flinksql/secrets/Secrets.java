@@ -1,5 +1,6 @@
 package flinksql.secrets;
 
+import java.util.stream.Stream;
 import flinksql.findings.Position;
 import flinksql.findings.Refusal;
 import flinksql.findings.Suggestions;
@@ -91,11 +92,16 @@ public final class Secrets {
 
   /** Whether the text names a secret that is not known yet. */
   public boolean awaitedBy(String written) {
-    return written != null
-        && PLACEHOLDER
-            .matcher(written)
-            .results()
-            .anyMatch(found -> found.group(1) == null && isAwaited(found.group(2)));
+    return written != null && awaitedIn(written).findAny().isPresent();
+  }
+
+  public Stream<String> awaitedIn(String written) {
+    return PLACEHOLDER
+        .matcher(written)
+        .results()
+        .filter(found -> found.group(1) == null)
+        .map(found -> found.group(2))
+        .filter(this::isAwaited);
   }
 
   public boolean anyGiven() {

@@ -84,6 +84,8 @@ public final class PlannerServer {
         return JobAnswers.plan(request, loader);
       case "resourcesTemplate":
         return JobAnswers.resourcesTemplate(request, loader);
+      case "probeTables":
+        return JobAnswers.probeTables(request, loader);
       case "checkResources":
         return JobAnswers.checkResources(request);
       case "checkCatalog":

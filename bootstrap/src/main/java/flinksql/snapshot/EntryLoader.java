@@ -57,7 +57,12 @@ public final class EntryLoader {
 
   CatalogFunction function(FunctionEntry entry) {
     try {
-      return entry.load(variables, loader);
+      CatalogFunction function = entry.load(variables, loader);
+      declarations.addFunction(
+          entry.json.get("name").text(),
+          function.getClassName(),
+          entry.json.get("className").position());
+      return function;
     } catch (RuntimeException | LinkageError e) {
       throw new Refusal(diagnosis.of(e, entry.json.get("className").position()));
     }

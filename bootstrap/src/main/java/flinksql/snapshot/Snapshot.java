@@ -54,7 +54,7 @@ public final class Snapshot {
 
   public static synchronized Snapshot of(SourceText file) {
     return RECENT.computeIfAbsent(
-        List.of(file.name(), file.text()), key -> new Snapshot(LocatedJson.parse(file)));
+        file.key(), key -> new Snapshot(LocatedJson.parse(file)));
   }
 
   LocatedJson json() {
