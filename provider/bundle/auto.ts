@@ -17,6 +17,10 @@ export interface Script {
   flinkVersion: string;
 }
 
+export function hasAuto(given: string | string[]): boolean {
+  return [given].flat().includes(AUTO);
+}
+
 /**
  * Puts coordinates in the place of `"auto"`. What was picked `earlier` for the same Flink is picked again, so that a new
  * version of this package changes no job's jars.
@@ -26,9 +30,8 @@ export function expandAuto(
   { script, catalog, variables = {}, flinkVersion }: Script,
   earlier: Picks = {},
 ): { dependencies: string[]; picks?: Picks } {
-  const listed = [given].flat();
-  const own = listed.filter((dependency) => dependency !== AUTO);
-  if (own.length === listed.length) return { dependencies: own };
+  const own = [given].flat().filter((dependency) => dependency !== AUTO);
+  if (!hasAuto(given)) return { dependencies: own };
 
   const needs = new Set(declaredOptions(script.text, catalog?.text, variables).flatMap(needsOf));
   const picks: Picks = {};

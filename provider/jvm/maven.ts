@@ -7,7 +7,7 @@ import { digestOfValue } from "../digest";
 import { UserError } from "../errors";
 import { hasErrorCode, unlessMissing, withFolderLock } from "../files";
 import { cacheFolder } from "../folders";
-import { tell } from "../progress";
+import { log } from "../progress";
 
 const COORDINATE = /^([\w.-]+):([\w.-]+):([\w.+-]+)(?::([\w.-]+))?$/;
 const BUILD_CLASS_PATH = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
@@ -32,9 +32,9 @@ async function readListing(listing: string): Promise<string[] | undefined> {
 async function download(pom: string, listing: string, title: string): Promise<string[]> {
   const folder = path.dirname(listing);
   await fs.writeFile(path.join(folder, "pom.xml"), pom);
-  tell(`Fetching ${title} with Maven; this happens once.`);
+  log(`Fetching ${title} with Maven; this happens once.`);
   let fetched = 0;
-  const ticker = setInterval(() => tell(`Fetching ${title}: ${fetched} files so far`), 5000);
+  const ticker = setInterval(() => log(`Fetching ${title}: ${fetched} files so far`), 5000);
   const draft = `${listing}.draft`;
   try {
     const options = ["-B", BUILD_CLASS_PATH, "-DincludeScope=runtime", `-Dmdep.outputFile=${draft}`];

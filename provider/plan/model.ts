@@ -106,6 +106,8 @@ export const planSchema = z.object({
   mode: z.enum(["streaming", "batch"]),
   /** Every source ends, so the job does. */
   bounded: z.boolean(),
+  /** Where the writes run as several jobs, one after another: how many. All else here is of the whole script. */
+  steps: z.number().optional(),
   digests: z.object({
     /** Of the nodes alone. The jar refuses to submit a plan with another one. */
     fingerprint: z.string(),

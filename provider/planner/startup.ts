@@ -7,7 +7,7 @@ import type AdmZip from "adm-zip";
 import { digestOfValue } from "../digest";
 import { replaceFile, unlessMissing, withFolderLock } from "../files";
 import { cacheFolder } from "../folders";
-import { tell } from "../progress";
+import { log } from "../progress";
 import { bootstrapJar, flinkClassPath, type Flink } from "../jvm/flink";
 import { javaProgram } from "../jvm/java";
 import { PlannerProcess } from "./process";
@@ -35,7 +35,7 @@ async function startFromArchive(libraries: string[], folder: string, version: st
   if ((await sizeOfArchive()) === undefined) {
     const trained = await withFolderLock(folder, async () => {
       if ((await sizeOfArchive()) !== undefined) return undefined;
-      tell(`Preparing the planner of Flink ${version} to start quickly; this happens once.`);
+      log(`Preparing the planner of Flink ${version} to start quickly; this happens once.`);
       return trainAndArchive(classPath, libraries, archive);
     });
     if (trained !== undefined) return trained;

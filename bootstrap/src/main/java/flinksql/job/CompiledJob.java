@@ -1,5 +1,10 @@
 package flinksql.job;
 
+import flinksql.findings.Findings;
+import flinksql.plan.PlanNode;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
 import flinksql.plan.Operator;
 import flinksql.plan.OperatorGraph;
 import flinksql.plan.OptimizedPlan;
@@ -20,6 +25,9 @@ import org.apache.flink.table.api.config.ExecutionConfigOptions;
 
 /** A script that has been planned and sized, and that Flink could run. */
 public final class CompiledJob {
+  private static final int ALL_STEPS = -1;
+
+  private final int step;
   private final LoadedScript script;
   private final ResourcesFile resources;
   private final OperatorGraph graph;
@@ -27,7 +35,8 @@ public final class CompiledJob {
   private PlanDescription description;
 
   private CompiledJob(
-      LoadedScript script, ResourcesFile resources, Map<String, String> bindings, boolean willRun) {
+      LoadedScript script, ResourcesFile resources, Map<String, String> bindings, boolean willRun, int step) {
+    this.step = step;
     this.script = script;
     this.resources = resources;
     FlinkInternals.useClassLoader(script.environment(), classLoader());
@@ -38,32 +47,43 @@ public final class CompiledJob {
     script
         .environment()
         .configure(script.tableEnvironment().getConfig().getConfiguration(), classLoader());
+    Map<String, String> planning = new HashMap<>();
     // The uids of a compiled plan tell each operator's part in its node.
-    try (TemporaryOptions withUids =
-            new TemporaryOptions(
-                script, Map.of(ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION.key(), "ALWAYS"));
+    planning.put(ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION.key(), "ALWAYS");
+    if (script.steps().size() > 1) {
+      // Flink 2 would give the writes of two steps one sink.
+      planning.put("table.optimizer.reuse-sink-enabled", "false");
+    }
+    try (TemporaryOptions options = new TemporaryOptions(script, planning);
         ScratchOutput scratch = new ScratchOutput()) {
       OptimizedPlan plan = new OptimizedPlan(script);
-      if (!willRun) {
-        scratch.redirect(plan);
-      }
-      graph = new OperatorGraph(plan);
+      Collection<PlanNode> running =
+          step == ALL_STEPS ? plan.nodes() : plan.nodesOf(script.steps().get(step));
+      scratch.redirect(plan, willRun ? running : List.of());
+      graph = new OperatorGraph(plan, running);
     }
-    sizing = new Sizing(graph, resources, bindings, script.findings());
+    // The preview has held the entries against the operators of all steps.
+    Findings findings = step == ALL_STEPS ? script.findings() : new Findings();
+    sizing = new Sizing(graph, resources, bindings, findings);
   }
 
   /** A job to submit. Empty if the script's findings hold an error, then or now. */
   public static Optional<CompiledJob> compile(LoadedScript script, JobRequest request) {
-    return compile(script, request, true);
+    return compile(script, request, true, request.step().orElse(ALL_STEPS));
+  }
+
+  /** Likewise, but of one of the {@link #steps}. Its plan is still that of the whole script. */
+  public static Optional<CompiledJob> compileStep(LoadedScript script, JobRequest request, int step) {
+    return compile(script, request, true, step);
   }
 
   /** Likewise, but a job only to look at, for which nothing is prepared where it writes. */
   public static Optional<CompiledJob> preview(LoadedScript script, JobRequest request) {
-    return compile(script, request, false);
+    return compile(script, request, false, ALL_STEPS);
   }
 
   private static Optional<CompiledJob> compile(
-      LoadedScript script, JobRequest request, boolean willRun) {
+      LoadedScript script, JobRequest request, boolean willRun, int step) {
     ResourcesFile resources = new ResourcesFile(request.resources(), script.findings());
     if (script.findings().hasErrors() || script.awaitsSecrets()) {
       return Optional.empty();
@@ -78,7 +98,7 @@ public final class CompiledJob {
       return Optional.empty();
     }
     return reporting(
-        script, () -> new CompiledJob(script, resources, request.resourceBindings(), willRun));
+        script, () -> new CompiledJob(script, resources, request.resourceBindings(), willRun, step));
   }
 
   public static Map<String, String> parallelismOptions(int parallelism) {
@@ -97,6 +117,15 @@ public final class CompiledJob {
   /** Gives each operator a uid; null leaves Flink to derive one. */
   public void assignUids(Function<Operator, String> uids) {
     graph.operators().forEach(operator -> graph.setUid(operator, uids.apply(operator)));
+  }
+
+  /** How many jobs run one after another. One that never ends would hold up the rest. */
+  public int steps() {
+    return graph.isBounded() ? script.steps().size() : 1;
+  }
+
+  public boolean hasLaterStep() {
+    return step != ALL_STEPS && step + 1 < script.steps().size();
   }
 
   public LoadedScript script() {

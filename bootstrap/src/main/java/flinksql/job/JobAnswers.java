@@ -96,6 +96,16 @@ public final class JobAnswers {
     plan.put("flinkVersion", EnvironmentInformation.getVersion());
     plan.put("mode", script.isBatch() ? "batch" : "streaming")
         .put("bounded", job.graph().isBounded());
+    if (job.steps() > 1) {
+      plan.put("steps", job.steps());
+    } else if (script.steps().size() > 1) {
+      script
+          .findings()
+          .warning(
+              "writes-run-together",
+              "A source of this script never ends, so table.dml-sync has no effect: all writes run as one job.",
+              script.steps().get(1).get(0).position());
+    }
     plan.putObject("digests")
         .put("fingerprint", job.description().fingerprint())
         .put("behaviour", job.description().behaviour(sizingOf(job, operators), request))

@@ -1,5 +1,6 @@
 package flinksql.plan;
 
+import java.util.Collection;
 import flinksql.reflection.FlinkInternals;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -32,6 +33,11 @@ public final class OperatorGraph {
   private final String tableNames;
 
   public OperatorGraph(OptimizedPlan plan) {
+    this(plan, plan.nodes());
+  }
+
+  /** Of the nodes that are to run, which include their inputs. */
+  public OperatorGraph(OptimizedPlan plan, Collection<PlanNode> running) {
     this.plan = plan;
     tableNames =
         plan.nodes().stream()
@@ -42,6 +48,8 @@ public final class OperatorGraph {
     List<Transformation<?>> roots =
         FlinkInternals.toTransformations(plan.planner(), plan.execGraph);
     plan.nodes().forEach(node -> claim(FlinkInternals.transformationOf(node.execNode), node));
+    roots.removeIf(
+        root -> owners.containsKey(root.getId()) && !running.contains(owners.get(root.getId())));
     graph =
         (StreamGraph)
             FlinkInternals.executorOf(tables)

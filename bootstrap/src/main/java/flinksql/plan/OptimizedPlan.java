@@ -1,5 +1,8 @@
 package flinksql.plan;
 
+import flinksql.script.Write;
+import java.util.Set;
+import java.util.HashSet;
 import flinksql.reflection.FlinkInternals;
 import flinksql.script.LoadedScript;
 import java.util.ArrayList;
@@ -17,6 +20,7 @@ public final class OptimizedPlan {
   final Object execGraph;
   private final List<Object> logicalRels;
   private final List<PlanNode> nodes = new ArrayList<>();
+  private final List<PlanNode> sinks = new ArrayList<>();
   private final Map<Object, PlanNode> byExecNode = new IdentityHashMap<>();
 
   private final Map<ContextResolvedTable, Map<String, String>> scanHints = new IdentityHashMap<>();
@@ -32,13 +36,25 @@ public final class OptimizedPlan {
     execGraph = FlinkInternals.toExecGraph(planner(), rels);
     List<Object> roots = FlinkInternals.rootNodes(execGraph);
     for (int i = 0; i < roots.size(); i++) {
-      visit(roots.get(i), rels.get(i));
+      sinks.add(visit(roots.get(i), rels.get(i)));
     }
   }
 
   /** Inputs come before their readers. */
   public List<PlanNode> nodes() {
     return nodes;
+  }
+
+  /** The nodes that these writes need. Each write must have a sink of its own. */
+  public Set<PlanNode> nodesOf(List<Write> writes) {
+    Set<PlanNode> needed = new HashSet<>();
+    writes.forEach(write -> needed.add(sinks.get(script.writes().indexOf(write))));
+    for (int i = nodes.size() - 1; i >= 0; i--) {
+      if (needed.contains(nodes.get(i))) {
+        needed.addAll(nodes.get(i).inputs());
+      }
+    }
+    return needed;
   }
 
   public Planner planner() {

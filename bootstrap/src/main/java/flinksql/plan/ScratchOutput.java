@@ -1,5 +1,6 @@
 package flinksql.plan;
 
+import java.util.Collection;
 import flinksql.reflection.FlinkInternals;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -14,9 +15,9 @@ import org.apache.flink.util.FileUtils;
 public final class ScratchOutput implements AutoCloseable {
   private Path folder;
 
-  public void redirect(OptimizedPlan plan) {
+  public void redirect(OptimizedPlan plan, Collection<PlanNode> except) {
     for (PlanNode node : plan.nodes()) {
-      if (plan.isBatch() && node.isSink() && !node.isLegacy()) {
+      if (plan.isBatch() && node.isSink() && !node.isLegacy() && !except.contains(node)) {
         FlinkInternals.redirectFileSink(node.execNode, this::folder);
       }
     }

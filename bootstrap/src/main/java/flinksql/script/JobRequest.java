@@ -1,5 +1,6 @@
 package flinksql.script;
 
+import java.util.Optional;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import flinksql.findings.SourceText;
@@ -94,6 +95,11 @@ public final class JobRequest {
     Set<Integer> ids = new LinkedHashSet<>();
     json.path("nodes").forEach(id -> ids.add(id.asInt()));
     return ids;
+  }
+
+  /** Which of the script's steps is to run, from 0. Empty for all writes at once. */
+  public Optional<Integer> step() {
+    return Optional.ofNullable(json.get("step")).map(JsonNode::asInt);
   }
 
   public boolean upgrade() {

@@ -1,5 +1,8 @@
 package flinksql.script;
 
+import java.util.LinkedHashMap;
+import org.apache.flink.table.api.config.TableConfigOptions;
+import java.util.ArrayList;
 import flinksql.secrets.Secrets;
 import flinksql.findings.Finding;
 import flinksql.connectors.Jdbc;
@@ -178,6 +181,22 @@ public final class LoadedScript implements AutoCloseable {
 
   public List<Write> writes() {
     return runner == null ? List.of() : runner.writes;
+  }
+
+  /**
+   * The writes that are to run together, in the order of their turns. In batch mode, and with {@code
+   * table.dml-sync}, each statement or statement set has its own.
+   */
+  public List<List<Write>> steps() {
+    if (!isBatch() && !configuration().get(TableConfigOptions.TABLE_DML_SYNC)) {
+      return List.of(writes());
+    }
+    return new ArrayList<>(
+        writes().stream()
+            .collect(
+                Collectors.groupingBy(
+                    write -> write.statement.group, LinkedHashMap::new, Collectors.toList()))
+            .values());
   }
 
   public List<ModifyOperation> operations() {

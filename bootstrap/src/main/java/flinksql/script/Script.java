@@ -1,5 +1,6 @@
 package flinksql.script;
 
+import flinksql.sql.Token;
 import flinksql.findings.Refusal;
 import flinksql.findings.SourceText;
 import flinksql.options.JobOptions;
@@ -40,16 +41,17 @@ final class Script {
     }
   }
 
-  private void read(Tokens written) {
+  private void read(Splitter.Part part) {
+    Tokens written = part.tokens;
     try {
       if (Setting.isOne(written)) {
         readSetting(written);
       } else {
-        readStatement(written);
+        readStatement(written, part.group);
       }
     } catch (Refusal refusal) {
       refusal.findings().forEach(session.findings::add);
-      statements.add(new Statement(written, null, inForce));
+      statements.add(new Statement(written, part.group, null, inForce));
     }
   }
 
@@ -62,11 +64,11 @@ final class Script {
     }
   }
 
-  private void readStatement(Tokens written) {
+  private void readStatement(Tokens written, Token group) {
     SqlText sql = session.variables.inSql(written, source::position);
     OptionPair.allIn(sql.tokens())
         .forEach(pair -> session.redaction.notice(pair.key().value(), pair.value().value()));
-    Statement statement = new Statement(written, sql, inForce);
+    Statement statement = new Statement(written, group, sql, inForce);
     statements.add(statement);
     afterWrite |= statement.subject.is("INSERT") || statement.createsTableFromQuery();
     logic.append(Canonical.withoutOptions(written)).append(';');

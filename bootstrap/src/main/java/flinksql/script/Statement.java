@@ -1,5 +1,6 @@
 package flinksql.script;
 
+import flinksql.sql.Token;
 import flinksql.findings.Position;
 import flinksql.sql.SqlText;
 import flinksql.sql.Subject;
@@ -10,14 +11,18 @@ import java.util.Map;
 final class Statement {
   final Tokens written;
 
+  /** The same for the members of a statement set. */
+  final Token group;
+
   /** With variables filled in; null if that failed. */
   final SqlText sql;
 
   final Subject subject;
   final Map<String, String> options;
 
-  Statement(Tokens written, SqlText sql, Map<String, String> options) {
+  Statement(Tokens written, Token group, SqlText sql, Map<String, String> options) {
     this.written = written;
+    this.group = group;
     this.sql = sql;
     this.subject = new Subject(tokens());
     this.options = options;

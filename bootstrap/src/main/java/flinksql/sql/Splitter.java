@@ -5,13 +5,24 @@ import flinksql.findings.SourceText;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Cuts a script into statements. All writes make one job, so a statement set gives its members. */
+/** Cuts a script into statements. A statement set gives its members. */
 public final class Splitter {
   private static final int MAX_CHARACTERS = 5_000_000;
 
+  /** One statement, and the first token of its statement set or else its own. */
+  public static final class Part {
+    public final Tokens tokens;
+    public final Token group;
+
+    Part(Tokens tokens, Token group) {
+      this.tokens = tokens;
+      this.group = group;
+    }
+  }
+
   private final SourceText script;
   private final Findings findings;
-  private final List<Tokens> statements = new ArrayList<>();
+  private final List<Part> statements = new ArrayList<>();
   private Token openSet;
 
   private Splitter(SourceText script, Findings findings) {
@@ -19,7 +30,7 @@ public final class Splitter {
     this.findings = findings;
   }
 
-  public static List<Tokens> statementsOf(SourceText script, Findings findings) {
+  public static List<Part> statementsOf(SourceText script, Findings findings) {
     script.requireReadable(MAX_CHARACTERS);
     Splitter splitter = new Splitter(script, findings);
     splitter.split(Lexer.tokensOf(script.text()));
@@ -89,7 +100,7 @@ public final class Splitter {
         refuse(statement.get(0), "A statement set holds only writes. Is its END missing above?");
         openSet = null;
       }
-      statements.add(statement);
+      statements.add(new Part(statement, openSet == null ? statement.get(0) : openSet));
     }
   }
 
