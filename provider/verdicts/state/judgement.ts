@@ -5,7 +5,7 @@ import type { Term } from "../../plan/meaning/term";
 import { isSink, isSource, lineOf, reach, type Holding, type Traced } from "../../plan/meaning/trace";
 import type { Operator } from "../../plan/model";
 import { Additions, type Addition, type Marking } from "../additions";
-import { distinct, objections, weighing, type Cause } from "../causes";
+import { distinct, objections, weighing, type Cause, type Hindrance } from "../causes";
 import { inputsOf, readAgain, type Edit, type Side } from "../edit";
 import { KeyGroups } from "../key-groups";
 import { migrationOf, type Migration } from "../migrations";
@@ -70,7 +70,7 @@ export class Judgement {
     return this.edit.sourcesOf(traced).flatMap((source) => this.edit.readAnew(source, this.resumes(source)));
   }
 
-  veto(additions: Addition[], hindrance: "is-read" | "replaces" | "retractions", parts: string[]): void {
+  veto(additions: Addition[], hindrance: Hindrance, parts: string[]): void {
     for (const { owner } of additions) {
       this.vetoes.set(owner, [...(this.vetoes.get(owner) ?? []), { code: "not-migratable", hindrance, parts }]);
     }

@@ -10,6 +10,7 @@ import { optionCauses } from "../options";
 import type { Judgement } from "../state/judgement";
 import type { TableVerdict } from "../verdicts";
 import { rowCauses } from "./rows";
+import { selectionCauses } from "./selection";
 import { pairWriters, writersOf, type Writer } from "./writers";
 
 export interface TableOutcome {
@@ -44,7 +45,12 @@ export function judgeTables(judgement: Judgement): TableOutcome {
     const updating = writers.some(({ stream }) => stream.updating);
     const writes = first.table.primaryKey.length > 0 ? "upsert" : updating ? "retract" : "append";
     outcome.tables.push(
-      verdictOn(first.table, writes, [...causes, ...offUpstream(writers, judgement)], past === undefined),
+      verdictOn(
+        first.table,
+        writes,
+        [...causes, ...selectionCauses(before.get(id) ?? [], writers, judgement), ...offUpstream(writers, judgement)],
+        past === undefined,
+      ),
     );
   }
   return { ...outcome, tables: [...outcome.tables, ...lookups(judgement)] };

@@ -88,8 +88,6 @@ function retractionCauses(old: Writer, fresh: Writer, judgement: Judgement): Cau
 /** Columns that are computed from what a migration has added. */
 function additionCauses(old: Writer, fresh: Writer, judgement: Judgement): Cause[] {
   const { additions } = judgement;
-  const key = fresh.columns.filter(({ name }) => fresh.table.primaryKey.includes(name));
-  judgement.veto(additions.freshIn([...key, ...fresh.stream.filters]), "is-read", [fresh.table.path[2]]);
   const partial = fresh.columns.filter((column) => {
     const before = predecessorOf(column, old, fresh);
     const added = additions.freshIn([column]);

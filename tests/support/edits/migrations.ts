@@ -58,6 +58,19 @@ export const migrationEdits: Edit[] = [
   lost("a changelog's column added before a retract table", join("s.a, r.a", "cdc"), join("s.a, r.a, r.b", "cdc"), [
     "not-migratable",
   ]),
+  lost(
+    "a new column as the key of new totals",
+    join("s.a"),
+    job("KL: SELECT r.g, SUM(s.a) FROM src s JOIN r ON s.k = r.k GROUP BY r.g"),
+    ["not-migratable"],
+  ),
+  lost(
+    "a new column that its table requires",
+    join("s.a, r.a"),
+    swap(join("s.a, r.a, r.b"), "c3 BIGINT", "c3 BIGINT NOT NULL"),
+    ["not-migratable"],
+    { says: /no value for o1.c3/ },
+  ),
   migrated("a column added beside a changelog", join("s.a, r.a", "cdc"), join("s.a, r.a, s.b", "cdc"), [
     "column-added",
   ]),
