@@ -24,15 +24,15 @@ subcommand("validate <file...>", "check scripts, or folders of them", () => impo
   .option("--lint <code=level>", "make a warning off or an error; repeatable", collectPairs);
 
 subcommand("diff <old> <new...>", "show what the last edit does to a job and its state", () => import("./diff.js"))
-  .option("--old-catalog <file>", "the old script's catalog, if it differs")
-  .option("--old-resources <file>", "the old script's resources, if they differ");
+  .option("--old-catalog <file>", "the earlier scripts' catalog, if it differs")
+  .option("--old-resources <file>", "the earlier scripts' resources, if they differ");
 
 subcommand("resources <file>", "print a resources file to start tuning from", () => import("./resources.js"));
 
 subcommand("graph <file> [new]", "draw a job, the diff of two, or a folder's lineage", () => import("./graph.js"))
   .addOption(new Option("--format <format>").choices(["text", "mermaid", "svg"]).default("text"))
-  .option("--old-catalog <file>", "the old script's catalog, if it differs")
-  .option("--old-resources <file>", "the old script's resources, if they differ");
+  .option("--old-catalog <file>", "the earlier scripts' catalog, if it differs")
+  .option("--old-resources <file>", "the earlier scripts' resources, if they differ");
 
 subcommand("snapshot <file>", "turn a script of DDL into a catalog snapshot", () => import("./snapshot.js"));
 

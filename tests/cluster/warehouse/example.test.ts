@@ -205,7 +205,7 @@ describe("the warehouse example, while orders keep arriving", function () {
   it("goes back to an earlier savepoint from the history, once that is approved", async () => {
     const { savepoint } = (await history("prod")).find(({ job, outcome }) => job === DWS && outcome === "stopped");
     await prod.setConfig({ "flinksql:jobs": { [DWS]: { restoreFrom: savepoint } } });
-    const [, approveStateLoss] = /approveStateLoss: "(\w+:reset)"/.exec(failed(await prod.preview()).output)!;
+    const [, approveStateLoss] = /approveStateLoss: "(\w+:keep)"/.exec(failed(await prod.preview()).output)!;
     await prod.setConfig({ "flinksql:jobs": { [DWS]: { restoreFrom: savepoint, approveStateLoss } } });
     succeeded(await prod.up());
     const last = (await history("prod")).at(-1);
