@@ -28,10 +28,13 @@ export interface ApplyOptions {
   owner: string;
   /** The one that the preview showed. An interrupted deploy's run of it gets time to come up. */
   revision?: string;
+  /** Told when the new job has come up, and is only being watched. */
+  onRunning?: () => void;
 }
 
 /** After a failure, the context's journal says how the job stands. */
-export function apply(spec: JobSpec, context: DeployContext, { owner, revision }: ApplyOptions): Promise<JobStatus> {
+export function apply(spec: JobSpec, context: DeployContext, options: ApplyOptions): Promise<JobStatus> {
+  const { owner, revision, onRunning } = options;
   return keepingSecrets(context, spec, async () => {
     const { state } = context.journal;
     const isOwn = context.record !== undefined && isOwner(state, owner);
@@ -45,7 +48,7 @@ export function apply(spec: JobSpec, context: DeployContext, { owner, revision }
     const claim: Ownership = { owner, stack, resource, parents, backend };
     // Until a create ends, no stack has its id. Should it be killed, the job must still be someone's to finish or stop.
     const meanwhile = state !== undefined && hasJob(state) ? ownershipOf(state) : { ...claim, owner: UNCLAIMED };
-    const steps = new Steps(context, context.record ? claim : meanwhile, spec.policy);
+    const steps = new Steps(context, context.record ? claim : meanwhile, { ...spec.policy, onRunning });
     const recordClaim = async (): Promise<void> => {
       if (!context.record) await steps.record("claimed", claim);
     };

@@ -1,12 +1,13 @@
 // Whether a bounded job would write other rows than it did. Secrets, the stack's options and sizing are no part of that.
 import { isDeepStrictEqual } from "node:util";
+import { datasetsOfTable, isTuning, sameDataset } from "../connectors";
 import { digestOfValue } from "../digest";
 import type { Plan, TableUse } from "../plan/model";
 import type { Manifest } from "../planner/manifest";
 
 export interface Computation {
   plan: Plan;
-  inputs: Pick<Manifest, "script" | "catalog" | "variables" | "defaults" | "config">;
+  inputs: Pick<Manifest, "script" | "catalog" | "variables">;
   jars: { digest: string }[];
 }
 
@@ -17,10 +18,15 @@ export function computesTheSame(was: Computation, now: Computation): boolean {
   const same = (part: (computation: Computation) => unknown): boolean => isDeepStrictEqual(part(was), part(now));
   // A streaming plan also follows options and the version of Flink, so equal statements count as well.
   const hasSameQuery =
-    same(({ plan }) => [plan.digests.logic]) && same(usedVariables)
-      ? true
-      : same(({ plan }) => plan.digests.fingerprint) && same(ownOptions);
-  return hasSameQuery && same(tables) && same(functions);
+    (same(({ plan }) => plan.digests.logic) && same(usedVariables)) ||
+    (same(({ plan }) => plan.digests.fingerprint) && same(ownOptions));
+  return hasSameQuery && same(tables) && same(functions) && reachesTheSameData(was.plan, now.plan);
+}
+
+/** Options are masked, and a catalog's tables have none, so they do not show all of where the data is. */
+function reachesTheSameData(was: Plan, now: Plan): boolean {
+  const before = was.tables.flatMap(datasetsOfTable);
+  return now.tables.flatMap(datasetsOfTable).every((dataset) => before.some((each) => sameDataset(each, dataset)));
 }
 
 function usedVariables({ inputs: { script, catalog, variables = {} } }: Computation): unknown {
@@ -47,8 +53,4 @@ function tables({ plan }: Computation): Set<string> {
 /** Without a function of the user's, jars hold only connectors and drivers. */
 function functions({ plan, jars }: Computation): unknown {
   return plan.functions.length === 0 ? [] : jars.map(({ digest }) => digest).sort();
-}
-
-function isTuning(_table: TableUse, key: string): boolean {
-  return /parallelism|password|username|buffer|retries|timeout|rolling-policy/.test(key);
 }

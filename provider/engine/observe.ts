@@ -1,5 +1,6 @@
 // Says how a job stands. It changes nothing.
 import type { Journal } from "../journal/journal";
+import { isCopy } from "../journal/recovery";
 import type { CurrentRun } from "../journal/state";
 import { log } from "../progress";
 import { isCrashLooping } from "../rollout/health";
@@ -32,7 +33,8 @@ export function observe(context: JobContext): Promise<JobStatus> {
     const run = context.journal.state?.current;
     if (run === undefined) return recorded;
     const observation = mayBeRunning(run) ? await observeRun(run, context) : undefined;
-    if (observation === undefined || !hasNotEnded(observation)) await refuseUnknownCopy(context);
+    const mayHaveSuccessor = observation === undefined ? isCopy(context.journal) : !hasNotEnded(observation);
+    if (mayHaveSuccessor) await refuseUnknownCopy(context);
     const facts = isLocal(run.location) ? await (await context.targetOf(run)).describe(context.store.uri) : undefined;
 
     const status = statusOf(run, observation);

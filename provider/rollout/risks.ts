@@ -1,4 +1,5 @@
 // What a deploy would lose or cannot rule out, beside what the verdicts say. Nothing here does I/O.
+import { canRewind, transactionLifetimeMs } from "../connectors";
 import type { RestorePoint, RunRecord } from "../journal/state";
 import type { Plan } from "../plan/model";
 import type { DecisionInput, RestoreRequest } from "./decide";
@@ -98,12 +99,4 @@ function isNewest(request: RestoreRequest, run: RunRecord, newest: RestorePoint 
   return (
     request.run.jobId === run.jobId && newest !== undefined && lastName(newest.path) === lastName(request.point.path)
   );
-}
-
-function canRewind({ options }: Plan["tables"][number]): boolean {
-  return options.connector !== "postgres-cdc";
-}
-
-function transactionLifetimeMs({ use, options }: Plan["tables"][number]): number | undefined {
-  return use === "sink" && options["sink.delivery-guarantee"] === "exactly-once" ? 7 * 24 * 3_600_000 : undefined;
 }

@@ -23,9 +23,11 @@ export interface RolloutContext extends RunAccess {
   connection: StoreSettings;
 }
 
-export interface Patience {
+export interface WatchSettings {
   deadlineSeconds?: number;
   settleSeconds?: number;
+  /** Told when a job that does not end has come up, and is only being watched. */
+  onRunning?: () => void;
 }
 
 /** A run that has not proved itself. `committed` is as last seen. */
@@ -48,7 +50,7 @@ export class Steps {
     readonly context: RolloutContext,
     /** Goes into every entry. */
     public ownership: Ownership & Partial<Pick<JobState, "sinks">>,
-    private readonly patience: Patience = {},
+    private readonly watch: WatchSettings = {},
   ) {}
 
   get state(): JobState {
@@ -113,11 +115,17 @@ export class Steps {
   }
 
   async confirm(run: RunRecord, success: Success, approval?: string): Promise<FailedStart | undefined> {
-    const { deadlineSeconds = DEFAULT_DEADLINE_SECONDS, settleSeconds = DEFAULT_SETTLE_SECONDS } = this.patience;
+    const { deadlineSeconds = DEFAULT_DEADLINE_SECONDS, settleSeconds = DEFAULT_SETTLE_SECONDS } = this.watch;
+    const onRunning = run.bounded ? undefined : this.watch.onRunning;
+    const options = {
+      deadlineSeconds: success === "deployed" ? deadlineSeconds : this.repairSeconds,
+      settleSeconds,
+      onRunning,
+    };
     const health = await awaitHealth(
       await this.context.targetOf(run),
       { ...runOf(run, this.context), mode: run.mode, bounded: run.bounded },
-      { deadlineSeconds: success === "deployed" ? deadlineSeconds : this.repairSeconds, settleSeconds },
+      options,
     );
     if (health.kind === "failed") return { reason: health.reason.trim(), committed: health.committed };
     const current = { ...recordOf(run), phase: health.kind };
@@ -256,7 +264,7 @@ export class Steps {
 
   /** A short deadline is meant for the new release, not for putting things right. */
   private get repairSeconds(): number {
-    return Math.max(this.patience.deadlineSeconds ?? 0, DEFAULT_DEADLINE_SECONDS);
+    return Math.max(this.watch.deadlineSeconds ?? 0, DEFAULT_DEADLINE_SECONDS);
   }
 }
 

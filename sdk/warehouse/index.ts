@@ -15,6 +15,7 @@ import { deferringRefusal, failure, raiseRefusals } from "./failure";
 import { asSentToProvider, layOver } from "./job-arguments";
 import { releasesIn } from "./promotion";
 import { schedule } from "./schedule";
+import { RunningSignals } from "./signals";
 
 export * from "../../provider/warehouse/rules";
 
@@ -36,7 +37,7 @@ export interface WarehouseArgs extends Omit<WarehouseJobArgs, OfOneJob> {
   naming?: string | RegExp | false;
   /** Your own rules, by the code that their findings get. */
   rules?: Record<string, Rule>;
-  /** How many jobs deploy at a time. Default: `flinksql:concurrency`, else 4. */
+  /** How many jobs are stopped and started at a time. Default: `flinksql:concurrency`, else 4. */
   concurrency?: number;
   /**
    * A stack, such as `"staging"`. A changed release is refused unless it has succeeded there, or here before.
@@ -102,8 +103,12 @@ export class Warehouse extends pulumi.ComponentResource {
     };
     const steps = planned().catch(explain);
     const inputs = steps.then((each) => new Map(each.map((step) => [step.name, step.after])));
-    const turns = steps.then((each) => (pulumi.runtime.isDryRun() ? undefined : schedule(each, concurrency, finished)));
+    const turns = steps.then((each) =>
+      pulumi.runtime.isDryRun() ? undefined : schedule(each, concurrency, finished, running),
+    );
     const finished = (job: string): Promise<unknown> => new Promise((resolve) => this.jobs[job]?.urn.apply(resolve));
+    const signals = pulumi.runtime.isDryRun() ? undefined : new RunningSignals();
+    const running = (job: string): Promise<unknown> => signals?.wait(job, finished(job)) ?? finished(job);
     const turnOf = async (job: string): Promise<SqlScript[]> => {
       await (await turns)?.get(job);
       return (await inputs).get(job)?.flatMap((writer) => this.jobs[writer] ?? []) ?? [];
@@ -122,6 +127,7 @@ export class Warehouse extends pulumi.ComponentResource {
             ? undefined
             : new OperatorResources(job, { file: resources, artifacts, flinkVersion }, afterPlanning),
         promotedReleases: promoted?.apply((releases) => releases[job] ?? []),
+        __runningSignal: signals?.fileOf(job),
         ...deferringRefusal(),
       };
       this.jobs[job] = new SqlScript(job, all, { parent: this, dependsOn: turnOf(job) });

@@ -112,4 +112,24 @@ describe("Warehouse", () => {
       await stack.destroy();
     }
   });
+
+  it("starts an unrelated job while another is being watched", async () => {
+    const idle = (table: string) =>
+      copy(table, `${table}_out`).replace("'csv'", "'csv', 'source.monitor-interval' = '1s'");
+    const stack = await TestStack.create({
+      files: {
+        "index.js": program("concurrency: 1, settleSeconds: 0, jobs: { dwd_slow_di: { settleSeconds: 10 } }"),
+        "a/.keep": "",
+        "b/.keep": "",
+        "sql/dwd_slow_di.sql": idle("a"),
+        "sql/dws_other_di.sql": idle("b"),
+      },
+    });
+    try {
+      const { output } = succeeded(await stack.up());
+      assert.match(output, /dws_other_di: starting job.*dwd_slow_di: no row has passed through it in 10 s/s);
+    } finally {
+      await stack.destroy();
+    }
+  });
 });

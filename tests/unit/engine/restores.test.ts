@@ -72,7 +72,12 @@ describe("what a deploy restores", () => {
   });
 
   it("is asked about when Kafka will have forgotten its transactions", async () => {
-    const sink = { connector: "upsert-kafka", topic: "t", "sink.delivery-guarantee": "exactly-once" };
+    const sink = {
+      connector: "upsert-kafka",
+      topic: "t",
+      "sink.delivery-guarantee": "exactly-once",
+      "sink.transactional-id-prefix": "p",
+    };
     the.simulation.alterPlan = withOptions("sink", sink);
     const resumeAfter = async (days: number) => {
       await the.deploy({ ...job, suspended: true });

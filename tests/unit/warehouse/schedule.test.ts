@@ -28,4 +28,23 @@ describe("a warehouse's schedule", () => {
     assert.equal(await after("a"), "b");
     assert.equal(await after("b"), "e");
   });
+
+  it("lets only its readers wait for a job that is being watched", async () => {
+    const steps = [
+      { name: "watched", after: [], stage: 0 },
+      { name: "reader", after: ["watched"], stage: 1 },
+      { name: "beside", after: [], stage: 0 },
+      { name: "later", after: [], stage: 1 },
+    ];
+    const started: string[] = [];
+    const turns = schedule(
+      steps,
+      1,
+      () => new Promise(() => {}),
+      async () => {},
+    );
+    for (const [name, turn] of turns) turn.then(() => started.push(name));
+    await settle();
+    assert.deepEqual(started, ["watched", "beside", "later"]);
+  });
 });

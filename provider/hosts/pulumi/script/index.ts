@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import fs from "node:fs/promises";
 import { digestOfValue } from "../../../digest";
 import { apply } from "../../../engine/apply";
 import { openJob, openRecordedJob, type JobContext } from "../../../engine/context";
@@ -52,7 +53,8 @@ async function check(session: PulumiSession, olds: Properties, news: Properties)
     log(`A job is validated only in the update, which will know its ${job.join(", ")}.`);
     return { __pending: true };
   }
-  session.checkedJobs.set(job.spec.key, job.spec);
+  const runningSignal = typeof news.__runningSignal === "string" ? news.__runningSignal : undefined;
+  session.checkedJobs.set(job.spec.key, { spec: job.spec, runningSignal });
   return plain(await loggingAs(job.spec.declaration.resource, () => checkJob(session, job, record)));
 }
 
@@ -67,7 +69,7 @@ function hasChanges(olds: Properties, checked: Properties): boolean {
 }
 
 async function deploy(session: PulumiSession, id: string, olds: Properties, checked: Properties): Promise<Properties> {
-  const spec = session.checkedJobs.get(String(checked.jobKey));
+  const { spec, runningSignal } = session.checkedJobs.get(String(checked.jobKey)) ?? {};
   if (spec === undefined) throw new UserError("The job was not checked in this run. Run 'pulumi up' with its program.");
   const record = stackRecordOf(olds);
   return loggingAs(spec.declaration.resource, async () => {
@@ -75,7 +77,8 @@ async function deploy(session: PulumiSession, id: string, olds: Properties, chec
     const { journal: found } = context;
     const before = found.sequence;
     try {
-      const status = await apply(spec, context, { owner: id, revision: String(checked.revision) });
+      const onRunning = runningSignal === undefined ? undefined : () => signal(runningSignal);
+      const status = await apply(spec, context, { owner: id, revision: String(checked.revision), onRunning });
       return plain({ ...checked, ...status, ...(await recordOutputs(context.journal)) });
     } catch (error) {
       const { journal } = context;
@@ -85,6 +88,11 @@ async function deploy(session: PulumiSession, id: string, olds: Properties, chec
       throw new PartialFailure(error, id, plain({ ...outputs, ...(await recordOutputs(journal)) }));
     }
   });
+}
+
+/** Without the signal, a warehouse only waits longer. */
+function signal(file: string): void {
+  void fs.writeFile(file, "", { flag: "wx" }).catch(() => undefined);
 }
 
 async function withRecordedJob<T>(
