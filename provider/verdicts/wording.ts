@@ -244,6 +244,7 @@ export function formatChoice(choice: Choice, comparison?: Verdicts & { offers?: 
         .filter(({ verdict }) => verdict === "incompatible")
         .map(({ operator }) => operator);
       const partial = judged.tables.filter(({ causes }) => causes.some(({ code }) => code === "partial-results"));
+      const others = off.filter((name) => !partial.some(({ table }) => table === name));
       return [
         emptied.length > 0
           ? `${both(emptied)} ${verb(emptied, "starts", "start")} with no state, and all else goes on`
@@ -252,6 +253,7 @@ export function formatChoice(choice: Choice, comparison?: Verdicts & { offers?: 
           ({ table, writes }) =>
             `${table} ${writes === "upsert" ? "mixes old totals with ones from this deploy, key by key" : "gets results from this deploy on"}`,
         ),
+        ...(others.length > 0 ? [`${both(others)} ${verb(others, "is", "are")} off as named above`] : []),
       ].join("; ");
     }
   }

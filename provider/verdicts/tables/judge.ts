@@ -152,12 +152,17 @@ function partialOperators({ feeder }: Writer, isGained: boolean, judgement: Judg
   );
 }
 
-/** Names the table beside the operators that go on with a flaw. */
+/** Names the table beside the operators that go on with a flaw, and its own materialiser if that starts empty. */
 function offUpstream(writers: Writer[], judgement: Judgement): Cause[] {
   const operators = writers
-    .flatMap(({ sink }) => reach(sink, "inputs").flatMap(({ states }) => states))
-    .flatMap((state) => judgement.verdicts.get(state) ?? [])
-    .filter(({ verdict, causes }) => verdict !== "incompatible" && weighing(causes, "off").length > 0)
+    .flatMap(({ sink }) => reach(sink, "inputs"))
+    .flatMap((traced) =>
+      traced.states
+        .flatMap((state) => judgement.verdicts.get(state) ?? [])
+        .filter(
+          ({ verdict, causes }) => (verdict !== "incompatible" || isSink(traced)) && weighing(causes, "off").length > 0,
+        ),
+    )
     .map(({ operator }) => operator);
   return operators.length > 0 ? [{ code: "off-upstream", operators: distinct(operators) }] : [];
 }

@@ -123,6 +123,14 @@ describe("choices", () => {
     assert.match(text, /only a canonical savepoint can be rewritten/);
   });
 
+  it("calls a table off whose materialiser a reset empties", async () => {
+    const forced = set({ "table.exec.sink.upsert-materialize": "FORCE" }, job("KL: SELECT k, a FROM cdc"));
+    const cdc = await plansOf([forced, set(ttl, forced)]);
+    assert.equal(lastOf(cdc).tables[0]!.verdict, "right");
+    assert.equal(lastOf(cdc, { choice: "reset" }).tables[0]!.verdict, "off");
+    assert.match(formatChoice("reset", lastOf(cdc)), /o1 is off/);
+  });
+
   it("offers no reset that would count below zero", async () => {
     const sum = job("KL: SELECT g, SUM(a) FROM cdc GROUP BY g");
     assert.deepEqual((await chain(sum, swap(sum, "SUM(a)", "SUM(b)"))).choices, ["replay"]);
