@@ -128,10 +128,10 @@ async function confirm(steps: Steps, secrets: Secrets): Promise<void> {
 /** A stack's state may be stale, so a deploy goes on from it only if the cluster agrees. */
 async function confirmCopy(context: DeployContext): Promise<void> {
   const { journal } = context;
-  const run = isCopy(journal) ? journal.state?.current : undefined;
-  if (run === undefined) return;
+  if (!isCopy(journal)) return;
   await refuseUnknownCopy(context);
-  if (run.bounded || !mayBeRunning(run)) return;
+  const run = journal.state?.current;
+  if (run === undefined || run.bounded || !mayBeRunning(run)) return;
   // A job that was stopped or is gone may have a successor, which only the lost journal knows.
   const { status } = await observeRun(run, context);
   if (["absent", "finished", "cancelled"].includes(status)) throw lostJournal(journal.jobKey, journal.store.uri);

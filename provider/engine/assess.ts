@@ -139,7 +139,7 @@ async function judge(
   { thorough }: AssessOptions,
   input: Omit<DecisionInput, "observed">,
 ): Promise<Judged> {
-  const { journal, record, placement, jobKey } = context;
+  const { journal, record, placement } = context;
   if (!thorough && !isCopy(journal) && !needsAttention(record?.status) && current?.revision === desired.revision) {
     const recorded = asRecorded(current);
     const decision = decide(desired, { ...input, observed: recorded });
@@ -149,11 +149,8 @@ async function judge(
   // A cluster takes no second copy, so a run that lives has no successor.
   if (isLive(observed)) return { observed, decision: decide(desired, { ...input, observed }), unknownState: [] };
 
-  const copy = await unknownCopy(jobKey, journal.state, placement.target);
-  if (copy !== undefined) {
-    const refusal = { code: "unknown-copy", jobKey, jobId: copy, location: placement.target.location } as const;
-    return { observed, decision: { kind: "refuse", refusal }, unknownState: [] };
-  }
+  const refusal = await unknownCopy(journal, placement.target);
+  if (refusal !== undefined) return { observed, decision: { kind: "refuse", refusal }, unknownState: [] };
   const isKnown = !isCopy(journal) || current?.phase === "destroyed";
   const unknownState = directories && isKnown ? await stateOfUnknownRuns(journal.state, directories, context) : [];
   return { observed, decision: decide(desired, { ...input, observed, unknownState: unknownState[0] }), unknownState };

@@ -9,6 +9,7 @@ import type { RolloutContext } from "../rollout/steps";
 import type { StoreSettings } from "../stores/settings";
 import type { Store } from "../stores/store";
 import { targetSettingsSchema } from "../targets/settings";
+import type { Target } from "../targets/target";
 import { Targets, type Place, type Placement } from "./placement";
 import type { Session } from "./session";
 import { targetSettingsOf, type JobSpec } from "./spec";
@@ -19,6 +20,8 @@ export interface JobContext extends RolloutContext {
   store: Store;
   /** Absent for a resource that is being created. */
   record?: StackRecord;
+  /** The target that the stack has on record, whether or not the job has run there. */
+  recordedTarget: () => Promise<Target | undefined>;
 }
 
 export interface DeployContext extends JobContext {
@@ -87,6 +90,8 @@ async function open(
     record,
     journal: await findJournal(jobKey, store, reopen, previous),
     openState: (uri) => session.openStateDirectory(uri, connection),
+    recordedTarget: async () =>
+      record && session.openTarget(record.target, { stack: record.stack, flinkVersion: record.flinkVersion }),
     targetOf(run) {
       const { current, attempt, shadow } = context.journal.state ?? {};
       const live = [current && mayBeRunning(current) ? current : undefined, attempt, shadow];

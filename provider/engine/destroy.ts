@@ -1,4 +1,5 @@
 // Ends a job for good, and keeps its state.
+import { UserError } from "../errors";
 import { isCopy, moveJournal } from "../journal/recovery";
 import { ownershipOf } from "../journal/state";
 import { log } from "../progress";
@@ -8,6 +9,7 @@ import { keepingSecrets, type JobContext } from "./context";
 import { leaveNote } from "./destroy-note";
 import { refuseUnknownCopy } from "./observe";
 import { isOwner } from "./ownership";
+import { Refused } from "./wording";
 
 /** `owner` is the id of the resource that is being deleted. */
 export function destroy(context: JobContext, owner: string): Promise<void> {
@@ -17,7 +19,9 @@ export function destroy(context: JobContext, owner: string): Promise<void> {
     if (!isOwner(state, owner)) return log(`left running, as it now belongs to '${state.resource}' in ${state.stack}`);
     // A job that the journal shows as ended can be destroyed after its cluster.
     const mayRun = state.attempt !== undefined || (state.current !== undefined && mayBeRunning(state.current));
-    if (mayRun || isCopy(context.journal)) await refuseUnknownCopy(context);
+    await refuseUnknownCopy(context).catch((error) => {
+      if (mayRun || isCopy(context.journal) || error instanceof Refused || !(error instanceof UserError)) throw error;
+    });
     context.journal = await moveJournal(context.journal, context.store);
 
     const steps = new Steps(context, ownershipOf(state), { settleSeconds: 0 });

@@ -62,12 +62,11 @@ export function recordedStatus({ state }: Journal): JobStatus {
 }
 
 /** A deploy through another store may have replaced the run that this journal knows. */
-export async function refuseUnknownCopy({ jobKey, journal: { state }, targetOf }: JobContext): Promise<void> {
-  const run = state?.attempt ?? state?.current;
-  if (run === undefined) return;
-  const target = await targetOf(run);
-  const jobId = await unknownCopy(jobKey, state, target);
-  if (jobId !== undefined) throw new Refused({ code: "unknown-copy", jobKey, jobId, location: target.location });
+export async function refuseUnknownCopy({ journal, targetOf, recordedTarget }: JobContext): Promise<void> {
+  const run = journal.state?.attempt ?? journal.state?.current;
+  const target = await (run === undefined ? recordedTarget() : targetOf(run));
+  const refusal = target && (await unknownCopy(journal, target));
+  if (refusal !== undefined) throw new Refused(refusal);
 }
 
 function statusOf(run: CurrentRun | undefined, observation: Observation | undefined): string {

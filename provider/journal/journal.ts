@@ -122,12 +122,25 @@ export class Journal {
     for (const entry of entries) await this.write({ ...entry, sequence: this.sequence + 1 });
   }
 
+  /** Fails if another deploy has appended since this journal was opened. */
+  async requireCurrent(): Promise<void> {
+    if (await this.store.has(this.keyOf(this.sequence + 1))) throw this.conflict();
+  }
+
+  private conflict(): UserError {
+    return new UserError(`Another deploy is changing '${this.jobKey}'. Let it finish, then run again.`);
+  }
+
+  private keyOf(sequence: number): string {
+    return `jobs/${folderOf(this.jobKey)}/${String(sequence).padStart(8, "0")}.json`;
+  }
+
   private async write(entry: JournalEntry): Promise<void> {
-    const key = `jobs/${folderOf(this.jobKey)}/${String(entry.sequence).padStart(8, "0")}.json`;
+    const key = this.keyOf(entry.sequence);
     const bytes = Buffer.from(JSON.stringify(entry));
     // After a lost reply, a repeated write finds its own file.
     if (!(await this.store.create(key, bytes)) && !(await this.store.read(key))?.equals(bytes)) {
-      throw new UserError(`Another deploy is changing '${this.jobKey}'. Let it finish, then run again.`);
+      throw this.conflict();
     }
     this.last = entry;
   }

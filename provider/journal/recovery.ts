@@ -60,13 +60,15 @@ export async function deploymentOf(run: RunRecord, journal: Journal): Promise<De
   return readDeployment(journal.store, run.deployment);
 }
 
-/** The small artifacts of the current run, by name. */
-export async function textsOf(journal: Journal): Promise<JournalCopy["texts"]> {
-  const run = journal.state?.current;
-  if (run === undefined) return [];
-  const { manifest } = await readDeployment(journal.store, run.deployment);
-  const refs = run.phase === "destroyed" ? [run.deployment] : [run.deployment, manifest];
-  return Promise.all(refs.map(async (each) => [each.name, String(await readArtifact(journal.store, each))]));
+/** The small artifacts of the runs that may hold the job's state, by name. */
+export async function textsOf({ state, store }: Journal): Promise<JournalCopy["texts"]> {
+  const refs: ArtifactRef[] = [];
+  for (const run of [state?.current, state?.attempt]) {
+    if (run === undefined || !(await store.has(artifactKey(run.deployment)))) continue;
+    const { manifest } = await readDeployment(store, run.deployment);
+    refs.push(run.deployment, ...((await store.has(artifactKey(manifest))) ? [manifest] : []));
+  }
+  return Promise.all(refs.map(async (ref) => [ref.name, String(await readArtifact(store, ref))]));
 }
 
 /** Brings a journal that was found elsewhere, and what its runs need, into the job's store. */

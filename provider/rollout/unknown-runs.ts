@@ -1,9 +1,11 @@
 // Runs of a job that its journal does not know, because they were deployed through another store.
 import { UserError } from "../errors";
+import type { Journal } from "../journal/journal";
 import type { JobState } from "../journal/state";
 import { markedRun } from "../targets/job-id";
 import type { Snapshot, Target } from "../targets/target";
 import type { RunAccess } from "./observed-job";
+import type { Refusal } from "./refusal";
 import { snapshotsIn } from "./snapshots";
 import type { StateDirectories } from "./state-directories";
 
@@ -11,14 +13,14 @@ export interface LeftState extends Snapshot {
   jobId: string;
 }
 
-/** The id of a live run that bears the job's mark and should not be there. */
-export async function unknownCopy(
-  jobKey: string,
-  state: JobState | undefined,
-  target: Target,
-): Promise<string | undefined> {
+/** Objects to a live run that bears the job's mark and should not be there. */
+export async function unknownCopy(journal: Journal, target: Target): Promise<Refusal | undefined> {
+  const { jobKey, state } = journal;
   const expected = [state?.current, state?.attempt, state?.shadow].map((run) => run?.jobId);
-  return (await target.liveRuns(jobKey)).find(({ jobId }) => !expected.includes(jobId))?.jobId;
+  const copy = (await target.liveRuns(jobKey)).find(({ jobId }) => !expected.includes(jobId));
+  if (copy === undefined) return undefined;
+  await journal.requireCurrent();
+  return { code: "unknown-copy", jobKey, jobId: copy.jobId, location: target.location };
 }
 
 /** What unknown runs have left, highest checkpoint first, where it may be newer than the state on record. */

@@ -53,7 +53,7 @@ INSERT INTO counts SELECT shop, COUNT(*) FROM sales GROUP BY shop;`;
     const before = await liveJobs(cluster.url);
     const refusal = failed(await stack.declare({ sales: { sql: sql("SUM(b)") } }).up());
     assert.match(refusal.output, /incompatible: GroupAggregate.*was SUM\(a\), now SUM\(b\)/);
-    assert.match(refusal.output, /the totals in \S*totals would be replaced by partial ones/);
+    assert.match(refusal.output, /off: table totals: it would get partial results/);
     assert.deepEqual(await liveJobs(cluster.url), before);
     reset = approvalIn(refusal, "reset");
   });

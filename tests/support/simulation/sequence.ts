@@ -72,7 +72,7 @@ class Sequence {
     const { shared, dedicated } = this.simulation;
     const accidents = {
       "the clusters crash": () => [shared, dedicated].forEach((cluster) => cluster.crash()),
-      "the cluster forgets": () => shared.forgetEndedJobs(),
+      "the cluster forgets": () => this.deliverLate().then(() => shared.forgetEndedJobs()),
       "the job fails over": () => this.world.liveJobs()[0]?.failOver(),
       "the job fails for good": () => this.world.liveJobs()[0]?.failForGood(),
       "savepoints start to fail": () =>
@@ -243,8 +243,9 @@ class Sequence {
     );
     const diesToo = fault === "late" && this.chance(0.5);
     let countdown = this.pick([1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8]);
-    return ({ call, event }) => {
-      if (countdown === 0) return diesToo ? "killed-before" : undefined;
+    return async ({ call, event }) => {
+      // While its sender lives, a late request arrives just ahead of the repeated one.
+      if (countdown === 0) return diesToo ? "killed-before" : void (await this.deliverLate());
       if (!(onJournal ? call === "journal" : CHANGING.includes(call)) || --countdown > 0) return undefined;
       this.note(`${fault} ${event ?? call}`);
       return fault;

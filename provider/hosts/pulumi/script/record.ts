@@ -42,7 +42,8 @@ export function sealedInput({ declaration: { stack, resource }, placement, bundl
 
 export async function recordOutputs(journal: Journal): Promise<Properties> {
   const { state } = journal;
-  const texts = state?.current && needsTexts(journal, state.current.location) ? await textsOf(journal) : [];
+  const run = state?.attempt ?? state?.current;
+  const texts = run && needsTexts(journal, run.location) ? await textsOf(journal) : [];
   return {
     __record: state && pack({ state, texts }),
     __recordedAt: isCopy(journal) ? undefined : journal.sequence,
