@@ -28,33 +28,39 @@ export function readingsOf(table: string, deploys: Deploy[]): Query[] {
       [...sets, ...sets.map((set) => [...set, it])].sort((a, b) => a.length - b.length).slice(0, MOST_READINGS),
     [[]],
   );
-  return [...flips, excuses.filter(({ likely }) => likely)].map((flipped) => {
+  return [...flips, excuses.filter(({ likely }) => likely), excuses].map((flipped) => {
     const query = structuredClone(past.now);
     for (const excuse of excuses) if (excuse.likely !== flipped.includes(excuse)) excuse.apply(query);
     return query;
   });
 }
 
-/** The versions of one table's query, by the number of the deploy. */
+/** The versions of one table's query. Before its birth, they are those of a query whose operators it may share. */
 class Past {
   readonly born: number;
   readonly last: number;
   readonly now: Query;
-  /** The deploys that edited it. */
+  /** The deploys that have a version before them. */
   readonly later: number[];
+  private readonly versions: (Query | undefined)[];
 
   constructor(
-    private readonly table: string,
+    table: string,
     readonly deploys: Deploy[],
   ) {
-    this.born = deploys.findIndex((_, deploy) => this.at(deploy));
+    const own = deploys.map(({ job }) => job.queries.find((query) => query.table === table));
+    this.born = own.findIndex(Boolean);
     this.last = deploys.length - 1;
-    this.now = this.at(this.last);
-    this.later = [...deploys.keys()].slice(this.born + 1);
+    this.now = own.at(-1)!;
+    const partsOf = ({ input, stages }: Query) => [...input.branches, ...stages].map(({ id }) => id);
+    const shared = (query: Query) => partsOf(query).filter((id) => partsOf(own[this.born]!).includes(id)).length;
+    const donorIn = ({ queries }: Job) => queries.filter(shared).sort((a, b) => shared(b) - shared(a))[0];
+    this.versions = own.map((query, deploy) => query ?? donorIn(deploys[deploy]!.job));
+    this.later = [...deploys.keys()].slice(this.versions.findLastIndex((query) => !query) + 2);
   }
 
   at(deploy: number): Query {
-    return this.deploys[deploy]!.job.queries.find(({ table }) => table === this.table)!;
+    return this.versions[deploy]!;
   }
 
   /** The deploy that last changed `aspect`, if that was an approved migration. */
@@ -113,7 +119,10 @@ const stagesFrom = (id: string, offset: number) => (query: Query) =>
       query.stages.findIndex((stage) => stage.id === id),
     ) + offset,
   );
-const restrict = (branch: Branch, sql: string) => (branch.where = branch.where ? `(${branch.where}) AND ${sql}` : sql);
+
+function restrict(part: Branch | Stage, sql: string): void {
+  part.where = part.where ? `(${part.where}) AND ${sql}` : sql;
+}
 
 /** A changed filter on inserted rows applies from their arrival. A branch that is absent passes none. */
 function changedFilters(past: Past): Excuse[] {
@@ -121,7 +130,9 @@ function changedFilters(past: Past): Excuse[] {
   for (const [prefix, input] of inputsOf(past.now)) {
     const behind = stagesFrom(prefix.slice(0, -1), 0);
     if (!insertsOnly(input) || behind(past.now).length === 0) continue;
-    const all = [past.born, ...past.later].flatMap((deploy) => inputAt(past.at(deploy), prefix)?.branches ?? []);
+    const all = [...past.later.map((deploy) => deploy - 1), past.last].flatMap(
+      (deploy) => inputAt(past.at(deploy), prefix)?.branches ?? [],
+    );
     const branches = [...new Map(all.map((branch) => [branch.id, branch])).values()].map((branch) => {
       const filterIn = (query: Query) => {
         const then = inputAt(query, prefix)?.branches.find(({ id }) => id === branch.id);
@@ -222,20 +233,29 @@ function fromTheDeploy(past: Past): Excuse[] {
   return excuses;
 }
 
-/** A new table starts at the deploy, unless its source is new too and so reads from its start. */
-function newTable({ born, now, deploys }: Past): Excuse[] {
+/** A new table starts at the deploy, behind whichever running source or operator the planner shares with it. */
+function newTable(past: Past): Excuse[] {
+  const { born, now, deploys } = past;
   if (born === 0) return [];
   const running = foldersOf(deploys[born - 1]!.job.queries);
-  return [...inputsOf(now)].flatMap(([prefix, input]) =>
-    input.branches.flatMap(({ id, table }) => {
-      const apply = (query: Query) =>
-        inputAt(query, prefix)!
-          .branches.filter((it) => it.id === id)
-          .forEach((it) => restrict(it, `p >= ${born}`));
-      const { folder, bounded } = sources[table]!;
-      return insertsOnly(input) && !bounded && running.includes(folder) ? [{ likely: true, apply }] : [];
-    }),
-  );
+  const isRunning = ({ id }: Stage) => past.later.includes(born) && past.at(born - 1).stages.some((it) => it.id === id);
+  const shared = now.stages.filter(isRunning);
+  const behindSources = [...inputsOf(now)].flatMap(([prefix, input]) => {
+    const ids = input.branches
+      .filter(({ table }) => !sources[table]!.bounded && running.includes(sources[table]!.folder))
+      .map(({ id }) => id);
+    const likely = prefix === "" ? shared.length === 0 : shared.every(({ id }) => `${id}_` !== prefix);
+    return (insertsOnly(input) ? ids : []).map((id) => {
+      const branchIn = (query: Query) => inputAt(query, prefix)!.branches.find((it) => it.id === id)!;
+      return { likely, apply: (query: Query) => restrict(branchIn(query), `p >= ${born}`) };
+    });
+  });
+  const behindStages = now.stages.slice(0, -1).flatMap((stage, index) => {
+    const { updating, hidden } = relationOf({ ...now, stages: now.stages.slice(0, index + 1) }, true);
+    if (!isRunning(stage) || updating || !hidden.includes("p")) return [];
+    return { likely: stage === shared.at(-1), apply: (query: Query) => restrict(query.stages[index]!, `p >= ${born}`) };
+  });
+  return [...behindSources, ...behindStages];
 }
 
 /** A source that the last deploy added to the query brings its earlier rows only then. */
