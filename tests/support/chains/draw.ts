@@ -161,7 +161,9 @@ export class Draw {
   }
 
   keys({ columns }: Relation, fewest = 1): string[] {
-    const groups = columns.filter(({ role, name }) => role === "group" || (name === "b" && this.random.chance(0.3)));
+    const groups = columns.filter(
+      ({ role, name }) => role === "group" || (["b", "z"].includes(name) && this.random.chance(0.25)),
+    );
     const count = this.random.weighted([
       [fewest, 1],
       [1, 7],

@@ -317,8 +317,11 @@ export interface Version {
   edits: string[];
 }
 
-/** One deploy's worth: mostly one edit, and at times several at once. */
-export function drawEdit(job: Job, random: Random, focus: Focus): Version {
+/** One deploy's worth after `jobs`: mostly one edit, at times several at once, or the way back. */
+export function drawEdit(jobs: Job[], random: Random, focus: Focus): Version {
+  const job = jobs.at(-1)!;
+  if (jobs.length > 1 && random.chance(0.06))
+    return { job: { ...jobs.at(-2)!, serial: job.serial }, edits: ["reverted"] };
   const weights = Object.entries(edits).map(([name, edit]) => [name, edit[focus === "all" ? 0 : 1]] as const);
   const once = (from: Version): Version => {
     const name = random.weighted(weights);

@@ -52,11 +52,12 @@ export async function plant(seed: string, focus: Focus, setting: Setting): Promi
 
 async function explore(story: Story, focus: Focus, parent: string, links: Link[], past: string[][]): Promise<Report[]> {
   const { edits: count, followed } = shape[links.length - 1]!;
+  const jobs = links.map(({ job }) => job);
   const siblings: { report: Report; restores: Restore[] }[] = [];
   for (let place = 1; place <= count; place++) {
     const id = `${parent}/${place}`;
     const random = new Random(`edit ${id}`);
-    const { job, edits } = drawEdit(links.at(-1)!.job, random, focus);
+    const { job, edits } = drawEdit(jobs, random, focus);
     const [goesOn, triesReset] = [random.chance(followed), random.chance(CHANCE_OF_RESET)];
     const preview = await story.preview(links, job);
     if (preview === undefined) continue;
@@ -65,7 +66,7 @@ async function explore(story: Story, focus: Focus, parent: string, links: Link[]
     for (const [index, choice] of preview.choices.entries()) {
       if (choice !== "reset" || triesReset) restores.push(await preview.restore(choice, goesOn && index === 0));
     }
-    const chain = { seed: story.seed, jobs: [...links.map((link) => link.job), job] };
+    const chain = { seed: story.seed, jobs: [...jobs, job] };
     const operators = job.queries.flatMap(({ stages }) => stages.map(kindOf));
     siblings.push({
       report: { id, chain, edits: [...past, edits], operators, needsApproval, codes, words, tried: [] },

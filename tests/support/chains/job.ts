@@ -68,6 +68,8 @@ interface Step {
   id: string;
   /** On its result, like HAVING. */
   where?: string;
+  /** For an oracle: columns that are null in the rows that it gave out before the given deploy. */
+  nulled?: Record<string, number>;
 }
 
 export interface Aggregate extends Step {

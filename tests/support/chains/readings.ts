@@ -223,6 +223,17 @@ function fromTheDeploy(past: Past): Excuse[] {
         excuses.push({ likely: true, apply: (query) => ((inputAt(query, prefix)!.since ??= {})[name] = since) });
     }
   }
+  // A stage may have stored the column all along, and then only what it gave out before lacks it.
+  for (const index of excuses.length > 0 ? past.now.stages.slice(0, -1).keys() : []) {
+    const apply = (query: Query) => {
+      for (const [prefix, input] of inputsOf({ ...query, stages: query.stages.slice(0, index + 1) })) {
+        for (const [name, since] of Object.entries(input.since ?? {}))
+          (query.stages[index]!.nulled ??= {})[prefix + name] = since;
+        delete input.since;
+      }
+    };
+    excuses.push({ likely: false, apply });
+  }
   for (const [index, { id, kind }] of past.now.stages.entries()) {
     const since = past.migratedAt((query) =>
       query.stages.map((it) => (it.id === id && it.kind === "join" ? it.type : "")).join(""),

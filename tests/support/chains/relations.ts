@@ -91,7 +91,7 @@ function read(input: Input, prefix: string, forOracle: boolean): Relation {
   };
 }
 
-function carried({ since }: Input, name: string, value: string, phase = "p"): string {
+function carried({ since }: Pick<Input, "since">, name: string, value: string, phase = "p"): string {
   return since?.[name] === undefined ? value : `CASE WHEN ${phase} >= ${since[name]} THEN ${value} END`;
 }
 
@@ -110,7 +110,12 @@ function after(from: Relation, stage: Stage, forOracle: boolean): Relation {
   const hidden = values.map(([name]) => name);
   const select = `SELECT ${list(...items, ...values.map(([name, value]) => (name === value ? name : `${value} AS ${name}`)))} ${rest}`;
   const where = stage.where && checked(stage.where, { ...result, hidden });
-  const definition = `${stage.id} AS (${where ? `SELECT * FROM (${select}) WHERE ${where}` : select})`;
+  if (stage.nulled && !hidden.includes("p")) unfit("it is not known when its rows come out");
+  const kept = [...namesOf(result.columns), ...hidden].map(
+    (name) => `${carried({ since: stage.nulled }, name, name)} AS ${name}`,
+  );
+  const shown = stage.nulled ? `SELECT ${kept.join(", ")} FROM (${select})` : select;
+  const definition = `${stage.id} AS (${where ? `SELECT * FROM (${shown}) WHERE ${where}` : shown})`;
   return { lag: from.lag, ...result, name: stage.id, definitions: [...from.definitions, ...reads, definition], hidden };
 }
 

@@ -65,6 +65,8 @@ export function contentsOf(history: Writes[]): { rows: Row[]; neverWritten: Row[
   let rows: Row[] = [];
   const neverWritten: Row[] = [];
   for (const { schema, changes } of history) {
+    // A column that the table has lost takes its values with it.
+    rows = rows.map((row) => Object.fromEntries(Object.entries(row).filter(([name]) => schema.columns.includes(name))));
     const signed = (sign: string) => changes.filter(({ kind }) => kind[0] === sign).map((it) => rowOf(it, schema));
     if (schema.primaryKey.length === 0) {
       const [left, missed] = unmatched([...rows, ...signed("+")], signed("-"), schema.columns);
