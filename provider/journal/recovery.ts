@@ -1,5 +1,4 @@
 // Finding a job's journal, which is not always in the store that the job names.
-import { digestOfValue } from "../digest";
 import { UserError } from "../errors";
 import { log } from "../progress";
 import { artifactKey, putArtifact, readArtifact, refOfText, type ArtifactRef } from "../stores/artifacts";
@@ -71,32 +70,38 @@ export async function textsOf({ state, store }: Journal): Promise<JournalCopy["t
   return Promise.all(refs.map(async (ref) => [ref.name, String(await readArtifact(store, ref))]));
 }
 
-/** Brings a journal that was found elsewhere, and what its runs need, into the job's store. */
+/**
+ * Brings a journal that was found elsewhere, and what its runs need, into the job's store. Until a deploy succeeds, the
+ * stack names the old store. So wherever this is cut short, each of the two is either current or points to the other.
+ */
 export async function moveJournal(found: Journal, store: Store): Promise<Journal> {
-  if (!isCopy(found) && found.store.uri === store.uri) return found;
-  log(isCopy(found) ? "going on from the stack's state" : `copying the journal from ${found.store.uri}`);
+  const { state, jobKey } = found;
+  if (state === undefined || (!isCopy(found) && found.store.uri === store.uri)) return found;
+  const from = found.store.uri;
+  log(isCopy(found) ? "going on from the stack's state" : `copying the journal from ${from}`);
   const entries = await found.entries();
   await copyArtifacts(entries, found.store, store);
-  const journal = await Journal.open(store, found.jobKey);
+  const journal = await Journal.open(store, jobKey);
+  if (isCopy(found)) {
+    await journal.copy(entries);
+    return journal;
+  }
   const identify = ({ time, event, jobId }: JournalEntry): string => [time, event, jobId].join();
   const known = new Set((await journal.entries()).map(identify));
-  await journal.copy(entries.filter((entry) => entry.event !== "moved" && !known.has(identify(entry))));
-  const { state } = found;
-  if (state === undefined) return journal;
-  if (journal.movedTo !== undefined || digestOfValue(journal.state) !== digestOfValue(state)) {
-    await journal.append("recovered", state);
-  }
-  // Until a deploy succeeds, the stack names the old store, where the journal must not pass for current.
-  if (!isCopy(found)) await found.append("moved", state, { movedTo: store.uri, message: `to ${store.uri}` });
+  const unknown = entries.filter((entry) => entry.event !== "moved" && !known.has(identify(entry)));
+  await journal.copy(unknown.map((entry) => ({ ...entry, movedTo: from })));
+  await journal.append("moved", state, { movedTo: from, message: `from ${from}` });
+  await found.append("moved", state, { movedTo: store.uri, message: `to ${store.uri}` });
+  await journal.append("claimed", state);
   return journal;
 }
 
 /** `undefined` if it has moved to a store that has lost it. */
 async function follow(jobKey: string, store: Store, openStoreAt: (uri: string) => Store): Promise<Journal | undefined> {
-  const visited = new Set<string>();
+  const visited = new Set([store.uri]);
   let journal = await Journal.open(store, jobKey);
-  while (journal.movedTo !== undefined) {
-    if (visited.has(journal.movedTo)) return undefined;
+  // Two that point to each other know the same.
+  while (journal.movedTo !== undefined && !visited.has(journal.movedTo)) {
     visited.add(journal.movedTo);
     journal = await Journal.open(openStoreAt(journal.movedTo), jobKey);
     if (journal.state === undefined) return undefined;

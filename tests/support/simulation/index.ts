@@ -27,6 +27,7 @@ export interface Effect {
   call: keyof Target | "journal";
   event?: string;
   store?: string;
+  isCopied?: boolean;
 }
 /** A `late` request takes effect at the cluster's `deliverLate`. A store's writes are only killed or lose their reply. */
 export type Fault = "killed-before" | "killed-after" | "request-lost" | "reply-lost" | "late";
@@ -105,8 +106,10 @@ export class SimulatedSession extends PulumiSession {
     this.machine.set(uri, store);
     const create = (key: string, bytes: Buffer) => {
       if (!key.startsWith("jobs/")) return store.create(key, bytes);
-      const { event } = JSON.parse(String(bytes));
-      return this.perform({ call: "journal", event, store: uri }, () => store.create(key, bytes));
+      const { event, movedTo } = JSON.parse(String(bytes));
+      return this.perform({ call: "journal", event, store: uri, isCopied: movedTo !== undefined }, () =>
+        store.create(key, bytes),
+      );
     };
     return Object.assign(Object.create(store), { create });
   }

@@ -256,7 +256,8 @@ class Sequence {
     const { machine } = this.simulation;
     return async (effect) => {
       const fault = await interfere?.(effect);
-      const isAction = !["recovered", "amended", "claimed", "moved", undefined].includes(effect.event);
+      const isAction =
+        !["recovered", "amended", "claimed", "moved", undefined].includes(effect.event) && !effect.isCopied;
       if (isAction && fault !== "killed-before") [this.lastMachine, this.lastStore] = [machine, effect.store];
       return fault;
     };
