@@ -2,8 +2,8 @@
 import { coordinatesOf, needsOf, type Need } from "../connectors";
 import { UserError } from "../errors";
 import { releaseLine } from "../jvm/flink";
-import type { SourceText } from "../planner/protocol";
 import { declaredOptions } from "./declared-options";
+import type { SourceText } from "./sources";
 
 const AUTO = "auto";
 

@@ -5,10 +5,16 @@ import { UserError } from "../errors";
 import { replaceFile, unlessMissing } from "../files";
 import { cacheFolder } from "../folders";
 import { Once } from "../once";
-import type { Jar } from "../planner/protocol";
 import type { StoreSettings } from "../stores/settings";
 import { resolveMaven } from "../jvm/maven";
 import { displayName, localPath, readLocation } from "./sources";
+
+export interface Jar {
+  name: string;
+  /** Where it is on this machine. */
+  path: string;
+  digest: string;
+}
 
 const MAVEN = "maven:";
 // Every Flink has its own logging, and a second copy in a job's jar clashes with it.

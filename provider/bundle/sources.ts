@@ -2,9 +2,14 @@ import fs from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { messageOf, UserError } from "../errors";
 import { unlessMissing } from "../files";
-import type { SourceText } from "../planner/protocol";
 import { openStoreAt } from "../stores/open";
 import type { StoreSettings } from "../stores/settings";
+
+export interface SourceText {
+  /** What findings call it: the path as the user gave it. */
+  name: string;
+  text: string;
+}
 
 const MEGABYTE = 1024 * 1024;
 const MAX_TEXT_BYTES = 64 * MEGABYTE;

@@ -46,7 +46,7 @@ export interface Rule {
   /** The connector's default. */
   fallback?: string;
   /** One spelling for all values that mean the same, without credentials. */
-  plain?(value: string): string;
+  plain?: (value: string) => string;
 }
 
 export const isSource = (table: Table): boolean => table.use === "source";

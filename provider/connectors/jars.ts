@@ -30,7 +30,6 @@ const jars: Record<Need, Releases> = {
   "connector mongodb-cdc": cdc("mongodb"),
   "connector paimon": {
     "1.20": ["org.apache.paimon:paimon-flink-1.20:1.3.1"],
-    "2.0": ["org.apache.paimon:paimon-flink-2.0:1.3.1"],
   },
   "connector iceberg": {
     "1.20": ["org.apache.iceberg:iceberg-flink-runtime-1.20:1.9.2"],

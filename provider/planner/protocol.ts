@@ -1,20 +1,11 @@
 // What the planner's JVM is asked and what it answers, one JSON object to a line.
 import { z } from "zod";
+import type { Jar } from "../bundle/dependencies";
+import type { SourceText } from "../bundle/sources";
 import { findingSchema } from "../finding";
 import { planSchema } from "../plan/model";
 
-export interface SourceText {
-  /** What findings call it: the path as the user gave it. */
-  name: string;
-  text: string;
-}
-
-export interface Jar {
-  name: string;
-  /** Where it is on this machine. */
-  path: string;
-  digest: string;
-}
+export type { Jar, SourceText };
 
 export interface PlanRequest {
   script: SourceText;

@@ -110,3 +110,23 @@ describe("a script's limits", () => {
     );
   });
 });
+
+describe("the steps of a script", () => {
+  const ONCE = ORDERS_AND_SINK.replace("'datagen'", "'datagen', 'number-of-rows' = '1'");
+  const WRITES = `${COPY_ORDERS} BEGIN STATEMENT SET; ${COPY_ORDERS} ${COPY_ORDERS} END; ${COPY_ORDERS}`;
+
+  for (const version of VERSIONS) {
+    it(`are its statements and statement sets in batch mode, each with its own sinks, on Flink ${version}`, async () => {
+      const plan = await planOf(`SET 'execution.runtime-mode' = 'batch'; ${ONCE} ${WRITES}`, { version });
+      assert.equal(plan.steps, 3);
+      assert.equal(plan.tables.filter(({ use }) => use === "sink").length, 4);
+    });
+  }
+
+  it("exist in streaming mode only on request, and if all sources end", async () => {
+    const SYNC = "SET 'table.dml-sync' = 'true';";
+    assert.equal((await planOf(ONCE + WRITES)).steps, undefined);
+    assert.equal((await planOf(SYNC + ONCE + WRITES)).steps, 3);
+    await assertScriptFindings(SYNC + ORDERS_AND_SINK + WRITES, [["writes-run-together", "INSERT"]]);
+  });
+});

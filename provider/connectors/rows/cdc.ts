@@ -1,13 +1,13 @@
 // The connectors of Flink CDC. Their splits hold chunk bounds, offsets and schemas, and nothing of the connection.
 import { plainHost, plainUrl } from "../addresses";
 import type { Connector, Judgement, Rule } from "../connector";
-import { branchesOf, cluster, compareSelections, otherName } from "../judgements";
+import { branchesOf, cluster, compareSelections, otherName, type Selection } from "../judgements";
 import type { Claim, Dataset, Options } from "../table";
 import { locatedBy, tuning } from "./unknown";
 
 /** A table that a wider pattern takes in is read from its snapshot only on request. */
 const tablesChange: Judgement = (was = "", now = "", _before, after) => {
-  const selection = (pattern: string) => ({ items: branchesOf(pattern), isPattern: true });
+  const selection = (pattern: string): Selection => ({ items: branchesOf(pattern), isPattern: true });
   const relation = compareSelections(selection(was), selection(now));
   if (relation === "same") return [];
   if (relation !== "wider") return [otherName(was, now)];

@@ -1,7 +1,5 @@
 package flinksql.catalog;
 
-import java.util.function.UnaryOperator;
-import org.apache.flink.table.catalog.CatalogBaseTable;
 import flinksql.connectors.Connectors;
 import flinksql.findings.Finding;
 import flinksql.findings.Position;
@@ -10,8 +8,10 @@ import flinksql.secrets.Secrets;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.catalog.CatalogBaseTable;
 import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
@@ -78,7 +78,8 @@ public final class ExternalCatalogs {
       PaimonPreview paimon = new PaimonPreview(loader, folders);
       real = opened(name, paimon.forReading(resolved));
       scratch =
-          new PaimonScratch(name, resolved, () -> opened(name, paimon.forScratch(resolved)), resolve);
+          new PaimonScratch(
+              name, resolved, () -> opened(name, paimon.forScratch(resolved)), resolve);
     } else if (IcebergCatalogs.isCatalog(resolved, loader)) {
       real = IcebergCatalogs.forReading(name, resolved, folders, loader);
       scratch =

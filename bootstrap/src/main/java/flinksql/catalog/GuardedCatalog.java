@@ -1,7 +1,5 @@
 package flinksql.catalog;
 
-import org.apache.flink.table.catalog.ObjectIdentifier;
-import org.apache.flink.table.factories.Factory;
 import flinksql.connectors.Connectors;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -11,6 +9,8 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.CatalogTable;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.factories.Factory;
 
 /** An external catalog as Flink's planner gets it. A proxy fits each version's interface. */
 final class GuardedCatalog implements InvocationHandler {

@@ -60,7 +60,9 @@ final class IcebergCatalogs {
   static Catalog scratch(
       String name, Map<String, String> options, ScratchFolders folders, ClassLoader loader) {
     Map<String, String> own = new HashMap<>(options);
-    own.keySet().removeIf(key -> !key.matches("default-database|table-(default|override)\\.(?!.*\\.path$).*"));
+    own.keySet()
+        .removeIf(
+            key -> !key.matches("default-database|table-(default|override)\\.(?!.*\\.path$).*"));
     own.put("catalog-type", "hadoop");
     own.put("warehouse", folders.nextMade());
     return IcebergInternals.catalog(name, own, loader);

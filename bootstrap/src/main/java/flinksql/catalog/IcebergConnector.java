@@ -83,7 +83,9 @@ public final class IcebergConnector implements Connectors.Detour {
     }
     // The options become the table's properties, which all its readers see.
     Map<String, String> properties = new HashMap<>(table.getOptions());
-    properties.entrySet().removeIf(each -> !Passwords.mask(each.getKey(), each.getValue()).equals(each.getValue()));
+    properties
+        .entrySet()
+        .removeIf(each -> !Passwords.mask(each.getKey(), each.getValue()).equals(each.getValue()));
     if (folders != null) {
       catalog.close();
       catalog = IcebergCatalogs.scratch(name, options, folders, loader);

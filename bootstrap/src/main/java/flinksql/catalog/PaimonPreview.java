@@ -1,16 +1,12 @@
 package flinksql.catalog;
 
 import flinksql.connectors.Jdbc;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationTargetException;
-import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.catalog.ObjectPath;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
-import org.apache.flink.util.FileUtils;
 
 /**
  * Keeps Paimon from writing in a preview. It makes its warehouse and its default database as it
@@ -45,7 +41,8 @@ public final class PaimonPreview {
   Map<String, String> forReading(Map<String, String> options) {
     // A JDBC metastore makes its own tables as it is first opened.
     boolean isNew =
-        "jdbc".equals(options.get("metastore")) && Jdbc.lacksTable(options, "paimon_tables", loader);
+        "jdbc".equals(options.get("metastore"))
+            && Jdbc.lacksTable(options, "paimon_tables", loader);
     Map<String, String> harmless = isNew ? forScratch(options) : new HashMap<>(options);
     harmless.put(NO_DEFAULT_DATABASE, "true");
     String warehouse = isNew ? null : options.get("warehouse");

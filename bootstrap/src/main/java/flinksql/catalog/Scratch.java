@@ -48,7 +48,8 @@ class Scratch {
     return Optional.empty();
   }
 
-  static Catalog withDatabase(Catalog holder, ObjectPath path) throws DatabaseAlreadyExistException {
+  static Catalog withDatabase(Catalog holder, ObjectPath path)
+      throws DatabaseAlreadyExistException {
     holder.createDatabase(path.getDatabaseName(), new CatalogDatabaseImpl(Map.of(), null), true);
     return holder;
   }

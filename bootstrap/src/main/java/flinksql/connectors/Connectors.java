@@ -1,6 +1,5 @@
 package flinksql.connectors;
 
-import java.util.function.Function;
 import flinksql.secrets.Redaction;
 import flinksql.secrets.Secrets;
 import java.util.HashMap;
@@ -10,6 +9,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -62,7 +62,10 @@ public final class Connectors implements Module {
   private boolean standingIn;
 
   public Connectors(
-      Secrets secrets, Redaction redaction, UnaryOperator<Map<String, String>> lastWordOnOptions, Detour detour) {
+      Secrets secrets,
+      Redaction redaction,
+      UnaryOperator<Map<String, String>> lastWordOnOptions,
+      Detour detour) {
     this.detour = detour;
     this.secrets = secrets;
     this.redaction = redaction;

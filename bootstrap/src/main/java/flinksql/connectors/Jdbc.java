@@ -62,8 +62,11 @@ public final class Jdbc {
     return Optional.ofNullable(connection);
   }
 
-  /** For a lake's metastore, which has a {@code uri} and passes on the options under {@code jdbc.}. */
-  public static boolean lacksTable(Map<String, String> metastore, String table, ClassLoader loader) {
+  /**
+   * For a lake's metastore, which has a {@code uri} and passes on the options under {@code jdbc.}.
+   */
+  public static boolean lacksTable(
+      Map<String, String> metastore, String table, ClassLoader loader) {
     try (Connection connection =
         connect(metastore.getOrDefault("uri", ""), null, under("jdbc.", metastore), loader)
             .orElse(null)) {

@@ -1,9 +1,9 @@
 package flinksql.findings;
 
-import java.util.List;
-import java.util.function.IntFunction;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 

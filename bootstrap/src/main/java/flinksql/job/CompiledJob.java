@@ -1,14 +1,11 @@
 package flinksql.job;
 
 import flinksql.findings.Findings;
-import flinksql.plan.PlanNode;
-import java.util.Collection;
-import java.util.HashMap;
-import java.util.List;
 import flinksql.plan.Operator;
 import flinksql.plan.OperatorGraph;
 import flinksql.plan.OptimizedPlan;
 import flinksql.plan.PlanDescription;
+import flinksql.plan.PlanNode;
 import flinksql.plan.ScratchOutput;
 import flinksql.plan.TemporaryOptions;
 import flinksql.reflection.FlinkInternals;
@@ -16,6 +13,9 @@ import flinksql.resources.ResourcesFile;
 import flinksql.resources.Sizing;
 import flinksql.script.JobRequest;
 import flinksql.script.LoadedScript;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -35,7 +35,11 @@ public final class CompiledJob {
   private PlanDescription description;
 
   private CompiledJob(
-      LoadedScript script, ResourcesFile resources, Map<String, String> bindings, boolean willRun, int step) {
+      LoadedScript script,
+      ResourcesFile resources,
+      Map<String, String> bindings,
+      boolean willRun,
+      int step) {
     this.step = step;
     this.script = script;
     this.resources = resources;
@@ -73,7 +77,8 @@ public final class CompiledJob {
   }
 
   /** Likewise, but of one of the {@link #steps}. Its plan is still that of the whole script. */
-  public static Optional<CompiledJob> compileStep(LoadedScript script, JobRequest request, int step) {
+  public static Optional<CompiledJob> compileStep(
+      LoadedScript script, JobRequest request, int step) {
     return compile(script, request, true, step);
   }
 
@@ -98,7 +103,8 @@ public final class CompiledJob {
       return Optional.empty();
     }
     return reporting(
-        script, () -> new CompiledJob(script, resources, request.resourceBindings(), willRun, step));
+        script,
+        () -> new CompiledJob(script, resources, request.resourceBindings(), willRun, step));
   }
 
   public static Map<String, String> parallelismOptions(int parallelism) {

@@ -1,9 +1,9 @@
 package flinksql.job;
 
-import flinksql.probe.Probes;
 import flinksql.findings.Findings;
 import flinksql.findings.PrettyJson;
 import flinksql.plan.Operator;
+import flinksql.probe.Probes;
 import flinksql.resources.ResourcesFile;
 import flinksql.script.JobRequest;
 import flinksql.script.LoadedScript;
@@ -52,7 +52,8 @@ public final class JobAnswers {
         (job, answer) ->
             answer.set(
                 "tables",
-                new Probes(job.script(), job.classLoader()).of(job.graph().plan(), request.nodes())));
+                new Probes(job.script(), job.classLoader())
+                    .of(job.graph().plan(), request.nodes())));
   }
 
   public static ObjectNode checkResources(JobRequest request) {

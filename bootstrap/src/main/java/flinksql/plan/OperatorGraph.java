@@ -1,8 +1,8 @@
 package flinksql.plan;
 
-import java.util.Collection;
 import flinksql.reflection.FlinkInternals;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;

@@ -1,15 +1,15 @@
 package flinksql.plan;
 
-import flinksql.script.Write;
-import java.util.Set;
-import java.util.HashSet;
 import flinksql.reflection.FlinkInternals;
 import flinksql.script.LoadedScript;
+import flinksql.script.Write;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.delegation.Planner;

@@ -17,7 +17,9 @@ import org.apache.flink.table.catalog.ContextResolvedTable;
 
 /** A plan in the terms of provider/plan/model.ts, but for its operators. */
 public final class PlanDescription {
-  /** The provider reads a spec by recursion. It takes an empty one for a node it cannot see into. */
+  /**
+   * The provider reads a spec by recursion. It takes an empty one for a node it cannot see into.
+   */
   private static final int MAX_DEPTH = 800;
 
   private final OperatorGraph graph;

@@ -1,11 +1,11 @@
 package flinksql.plan;
 
-import java.util.Collection;
 import flinksql.reflection.FlinkInternals;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
 import org.apache.flink.util.FileUtils;
 
 /**

@@ -47,7 +47,8 @@ final class DatabaseProbe {
     return probe.ask(connection -> probe.jdbcMisfits(connection, isSink), isSink, loader);
   }
 
-  static Outcome ofChangeLog(Map<String, String> options, ResolvedSchema schema, ClassLoader loader) {
+  static Outcome ofChangeLog(
+      Map<String, String> options, ResolvedSchema schema, ClassLoader loader) {
     String host = options.get("hostname");
     String url =
         options.get("connector").equals("mysql-cdc")
@@ -63,7 +64,8 @@ final class DatabaseProbe {
     Properties properties = Jdbc.under("jdbc.properties.", options);
     properties.putAll(Jdbc.under("debezium.database.", options));
     Optional.ofNullable(options.get("username")).ifPresent(user -> properties.put("user", user));
-    Optional.ofNullable(options.get("password")).ifPresent(word -> properties.put("password", word));
+    Optional.ofNullable(options.get("password"))
+        .ifPresent(word -> properties.put("password", word));
     for (String key : List.of("connectTimeout", "socketTimeout")) {
       properties.put(key, String.valueOf(Probes.TIMEOUT_SECONDS * (isMySql ? 1000 : 1)));
     }
@@ -82,7 +84,8 @@ final class DatabaseProbe {
       }
       // The classes of SQL's states for a wrong login, database, schema and name. A server may
       // also refuse a right login because it comes from this machine.
-      boolean refusesThisMachine = message.matches("(?i).*(pg_hba\\.conf|is not allowed to connect).*");
+      boolean refusesThisMachine =
+          message.matches("(?i).*(pg_hba\\.conf|is not allowed to connect).*");
       return state.matches("(28|3D|3F|42).*") && !refusesThisMachine
           ? Outcome.misfit("The database answers: " + message)
           : Outcome.unreachable(message);

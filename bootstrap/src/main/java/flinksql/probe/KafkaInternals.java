@@ -27,7 +27,8 @@ final class KafkaInternals implements AutoCloseable {
   }
 
   /** Unlike a question about one topic, this never makes a broker create it. */
-  Set<String> topics() throws ReflectiveOperationException, ExecutionException, InterruptedException {
+  Set<String> topics()
+      throws ReflectiveOperationException, ExecutionException, InterruptedException {
     return await(Members.call(admin, "listTopics", options("ListTopics")), "names");
   }
 

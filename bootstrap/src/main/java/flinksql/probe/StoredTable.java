@@ -50,7 +50,8 @@ final class StoredTable {
       ResultSetMetaData row =
           statement.executeQuery("SELECT * FROM " + inSql + " WHERE 1 = 0").getMetaData();
       for (int i = 1; i <= row.getColumnCount(); i++) {
-        columns.put(row.getColumnLabel(i), new Type(row.getColumnType(i), row.getColumnTypeName(i)));
+        columns.put(
+            row.getColumnLabel(i), new Type(row.getColumnType(i), row.getColumnTypeName(i)));
       }
     }
     DatabaseMetaData catalog = connection.getMetaData();

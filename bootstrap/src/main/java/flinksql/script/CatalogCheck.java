@@ -1,11 +1,9 @@
 package flinksql.script;
 
-import flinksql.connectors.ConnectorFailure;
 import flinksql.findings.Finding;
 import flinksql.findings.Refusal;
 import flinksql.snapshot.Entry;
 import flinksql.snapshot.Snapshot;
-import flinksql.sql.SqlText;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;

@@ -75,7 +75,8 @@ final class ChangeRunner {
   }
 
   void perform(CatalogChange change, Runnable effect) {
-    if (change.target.size() == 3 && change.statement.subject.is("ALTER", "DROP", "REPLACE", "TRUNCATE", "DELETE")) {
+    if (change.target.size() == 3
+        && change.statement.subject.is("ALTER", "DROP", "REPLACE", "TRUNCATE", "DELETE")) {
       requireUnused(identifierOf(change.target), change.statement);
     }
     changes.assess(change);

@@ -36,7 +36,8 @@ final class DdlCatalog {
         plain.madeFrom(
             ddl,
             offset -> {
-              Map.Entry<Integer, Statement> origin = byLine.floorEntry(plain.position(offset).line());
+              Map.Entry<Integer, Statement> origin =
+                  byLine.floorEntry(plain.position(offset).line());
               return origin == null ? ddl.position(0) : placeOf(json, offset, origin.getValue());
             });
   }

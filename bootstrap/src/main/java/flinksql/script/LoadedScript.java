@@ -1,21 +1,20 @@
 package flinksql.script;
 
-import java.util.LinkedHashMap;
-import org.apache.flink.table.api.config.TableConfigOptions;
-import java.util.ArrayList;
-import flinksql.secrets.Secrets;
-import flinksql.findings.Finding;
 import flinksql.connectors.Jdbc;
-import java.util.Optional;
 import flinksql.findings.Digests;
+import flinksql.findings.Finding;
 import flinksql.findings.Findings;
 import flinksql.findings.Refusal;
 import flinksql.reflection.FlinkInternals;
 import flinksql.secrets.Passwords;
+import flinksql.secrets.Secrets;
 import flinksql.sql.Variables;
 import java.net.URL;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -24,6 +23,7 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Arra
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.delegation.Planner;
@@ -184,8 +184,8 @@ public final class LoadedScript implements AutoCloseable {
   }
 
   /**
-   * The writes that are to run together, in the order of their turns. In batch mode, and with {@code
-   * table.dml-sync}, each statement or statement set has its own.
+   * The writes that are to run together, in the order of their turns. In batch mode, and with
+   * {@code table.dml-sync}, each statement or statement set has its own.
    */
   public List<List<Write>> steps() {
     if (!isBatch() && !configuration().get(TableConfigOptions.TABLE_DML_SYNC)) {

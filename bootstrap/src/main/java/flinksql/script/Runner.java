@@ -1,13 +1,13 @@
 package flinksql.script;
 
-import java.util.Set;
-import java.util.LinkedHashSet;
 import flinksql.findings.Refusal;
 import flinksql.sql.OptionPair;
 import flinksql.sql.SqlText;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.catalog.ObjectIdentifier;

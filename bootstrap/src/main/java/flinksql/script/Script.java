@@ -1,6 +1,5 @@
 package flinksql.script;
 
-import flinksql.sql.Token;
 import flinksql.findings.Refusal;
 import flinksql.findings.SourceText;
 import flinksql.options.JobOptions;
@@ -9,6 +8,7 @@ import flinksql.sql.Canonical;
 import flinksql.sql.OptionPair;
 import flinksql.sql.Splitter;
 import flinksql.sql.SqlText;
+import flinksql.sql.Token;
 import flinksql.sql.Tokens;
 import java.util.ArrayList;
 import java.util.List;

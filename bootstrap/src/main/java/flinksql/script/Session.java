@@ -1,16 +1,14 @@
 package flinksql.script;
 
-import flinksql.catalog.IcebergConnector;
-import flinksql.catalog.ScratchFolders;
-import flinksql.findings.Finding;
-import java.util.List;
 import flinksql.catalog.ExternalCatalogs;
+import flinksql.catalog.IcebergConnector;
 import flinksql.catalog.PaimonPreview;
+import flinksql.catalog.ScratchFolders;
 import flinksql.connectors.Connectors;
 import flinksql.diagnosis.Declarations;
 import flinksql.diagnosis.Diagnosis;
+import flinksql.findings.Finding;
 import flinksql.findings.Findings;
-import flinksql.findings.SourceText;
 import flinksql.secrets.Redaction;
 import flinksql.secrets.Secrets;
 import flinksql.snapshot.EntryLoader;
@@ -18,6 +16,7 @@ import flinksql.snapshot.Outline;
 import flinksql.snapshot.Snapshot;
 import flinksql.snapshot.SnapshotCatalog;
 import flinksql.sql.Variables;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;

@@ -94,7 +94,10 @@ final class SessionStatements {
   static void noteFunctionClass(Statement statement, Session session) {
     Token className = statement.tokens().get(statement.tokens().find("AS") + 1);
     if (statement.subject.kind().equals("FUNCTION") && className.isString()) {
-      session.declarations.addFunction(String.join(".", statement.subject.name()), className.value(), statement.sql.position(className));
+      session.declarations.addFunction(
+          String.join(".", statement.subject.name()),
+          className.value(),
+          statement.sql.position(className));
     }
   }
 }

@@ -1,9 +1,7 @@
 package flinksql.script;
 
-import flinksql.findings.Finding;
-import java.util.List;
-import java.util.ArrayList;
 import flinksql.catalog.ExternalCatalogs;
+import flinksql.findings.Finding;
 import flinksql.findings.Refusal;
 import flinksql.snapshot.SnapshotWriter;
 import flinksql.sql.SqlText;
@@ -11,7 +9,9 @@ import flinksql.sql.Subject;
 import flinksql.sql.Token;
 import flinksql.sql.Tokens;
 import flinksql.sql.Variables;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;

@@ -1,9 +1,9 @@
 package flinksql.script;
 
-import flinksql.sql.Token;
 import flinksql.findings.Position;
 import flinksql.sql.SqlText;
 import flinksql.sql.Subject;
+import flinksql.sql.Token;
 import flinksql.sql.Tokens;
 import java.util.Map;
 

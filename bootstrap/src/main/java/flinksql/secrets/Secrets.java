@@ -1,6 +1,5 @@
 package flinksql.secrets;
 
-import java.util.stream.Stream;
 import flinksql.findings.Position;
 import flinksql.findings.Refusal;
 import flinksql.findings.Suggestions;
@@ -12,6 +11,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Puts secrets into option values, at the moment that those leave for a connector, a catalog or the

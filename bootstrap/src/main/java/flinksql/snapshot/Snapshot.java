@@ -53,8 +53,7 @@ public final class Snapshot {
   }
 
   public static synchronized Snapshot of(SourceText file) {
-    return RECENT.computeIfAbsent(
-        file.key(), key -> new Snapshot(LocatedJson.parse(file)));
+    return RECENT.computeIfAbsent(file.key(), key -> new Snapshot(LocatedJson.parse(file)));
   }
 
   LocatedJson json() {
