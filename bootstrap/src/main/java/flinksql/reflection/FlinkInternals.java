@@ -1,5 +1,6 @@
 package flinksql.reflection;
 
+import java.lang.reflect.Proxy;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -11,6 +12,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
@@ -25,8 +28,10 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraphHasherV2;
 import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.table.api.internal.TableEnvironmentImpl;
+import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.CatalogTable;
 import org.apache.flink.table.catalog.ContextResolvedTable;
+import org.apache.flink.table.catalog.GenericInMemoryCatalog;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.delegation.Executor;
@@ -98,9 +103,44 @@ public final class FlinkInternals {
     return Members.call(planner, "translateToExecNodeGraph", toScala(planner, rels), false);
   }
 
+  /**
+   * For its lineage, Flink 2.0 casts each table's catalog to a class, which a proxy cannot extend.
+   * It wants only the name, and the connectors have been made by now.
+   */
   public static List<Transformation<?>> toTransformations(Planner planner, Object execGraph) {
-    return new ArrayList<>(
-        Members.<List<Transformation<?>>>call(planner, "translateToPlan", execGraph));
+    Map<ContextResolvedTable, Catalog> proxies = new IdentityHashMap<>();
+    if (EnvironmentInformation.getVersion().matches("2\\.[01]\\..*")) {
+      for (ContextResolvedTable table : tablesOf(execGraph)) {
+        table
+            .getCatalog()
+            .filter(catalog -> Proxy.isProxyClass(catalog.getClass()))
+            .ifPresent(catalog -> proxies.put(table, catalog));
+      }
+    }
+    try {
+      for (ContextResolvedTable table : proxies.keySet()) {
+        Members.set(
+            table, "catalog", new GenericInMemoryCatalog(table.getIdentifier().getCatalogName()));
+      }
+      return new ArrayList<>(
+          Members.<List<Transformation<?>>>call(planner, "translateToPlan", execGraph));
+    } finally {
+      proxies.forEach((table, catalog) -> Members.set(table, "catalog", catalog));
+    }
+  }
+
+  private static List<ContextResolvedTable> tablesOf(Object execGraph) {
+    List<Object> nodes = new ArrayList<>(rootNodes(execGraph));
+    for (int next = 0; next < nodes.size(); next++) {
+      Stream.concat(inputsOfNode(nodes.get(next)).stream(), fusedNodes(nodes.get(next)).stream())
+          .filter(node -> !nodes.contains(node))
+          .forEach(nodes::add);
+    }
+    return nodes.stream()
+        .flatMap(node -> partsOf(node).stream())
+        .filter(ContextResolvedTable.class::isInstance)
+        .map(ContextResolvedTable.class::cast)
+        .collect(Collectors.toList());
   }
 
   /** The table environment turns transformations into a stream graph only to run it at once. */

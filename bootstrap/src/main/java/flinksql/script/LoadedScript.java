@@ -114,10 +114,10 @@ public final class LoadedScript implements AutoCloseable {
   /** A batch job's file sink makes its staging folder as it is translated, so that is left out. */
   private void plan(List<ModifyOperation> operations) {
     Planner planner = session.tables.getPlanner();
-    if (isBatch()) {
-      FlinkInternals.optimize(planner, FlinkInternals.toRels(planner, operations));
-    } else {
-      planner.translate(operations);
+    List<Object> rels =
+        FlinkInternals.optimize(planner, FlinkInternals.toRels(planner, operations));
+    if (!isBatch()) {
+      FlinkInternals.toTransformations(planner, FlinkInternals.toExecGraph(planner, rels));
     }
   }
 
