@@ -157,7 +157,9 @@ export class Draw {
   }
 
   resultFilter({ filterable }: Relation): string {
-    return `${this.random.pick(filterable)} ${this.random.pick(["> 1", "> 3", "> 40", "> 150", "< 4", "< 60", "< 200"])}`;
+    // Results vary in size, and a remainder passes some at any.
+    const forms = ["% > 2", "% > 30", "% < 60", "% <> 2", "MOD(%, 2) = 0", "MOD(%, 3) <> 1", "MOD(%, 3) <> 2"];
+    return this.random.pick(forms).replace("%", this.random.pick(filterable));
   }
 
   keys({ columns }: Relation, fewest = 1): string[] {

@@ -21,7 +21,7 @@ export interface Tried {
   migrating: boolean;
   /** In the tables that have to be right. `Flink's own` goes wrong without the edits too. */
   result: Result | { kind: "Flink's own" };
-  /** After `keep`: the tables that were called off came right too, so the question was needless for this input. */
+  /** After `keep`: the tables that were called off came right too, so the question was needless for this input. Absent if they got no rows. */
   needless?: boolean;
 }
 
@@ -97,5 +97,5 @@ async function judge(story: Story, links: Link[], chain: Chain, restore: Restore
   ]);
   if (isFault(result))
     return { ...about, result: (await failsUnedited(chain, story.setting)) ? { kind: "Flink's own" } : result };
-  return { ...about, result, needless: off ? ["right", "restored"].includes(off.kind) : undefined };
+  return { ...about, result, needless: off && off.kind !== "restored" ? off.kind === "right" : undefined };
 }

@@ -110,10 +110,13 @@ class Table {
   }
 
   phase(phase: number): Line[] {
-    const count = this.folder === "dim" ? 3 : 11;
-    const lines = Array.from({ length: count }, (_, index) =>
-      this.line(this.random.pick(this.keys), phase, this.timeIn(phase, index, count), true),
+    const [{ random, keys }, count] = [this, this.folder === "dim" ? 3 : 13];
+    // Each key has an early row, and then they come by chance.
+    const chosen = [...random.shuffled(keys), ...Array.from({ length: count }, () => random.pick(keys))].slice(
+      0,
+      count,
     );
+    const lines = chosen.map((key, index) => this.line(key, phase, this.timeIn(phase, index, count), true));
     // The last row of each half sets the watermark.
     const lasts = [0, 1].map((half) =>
       this.line(this.keys[half]!, phase, endOf(phase) + this.number * 2 + half, false),

@@ -37,7 +37,7 @@ export interface Restore {
 
 export type Result =
   | { kind: "right" }
-  /** No table was there to check. */
+  /** No table was there to check, or none that got a row since the deploy. */
   | { kind: "restored" }
   /** The oracle has no way to say what is right. */
   | { kind: "unjudged" }
@@ -131,7 +131,7 @@ export class Story {
       .filter((table) => ruling.off.includes(table) === (among === "off"));
     const results = await Promise.all(tables.map((table) => this.checkTable(table, [...links, ended])));
     const worst = results.find((it) => "details" in it) ?? results.find(({ kind }) => kind === "unjudged");
-    return worst ?? results[0] ?? { kind: "restored" };
+    return worst ?? results.find(({ kind }) => kind === "right") ?? { kind: "restored" };
   }
 
   private async checkTable(table: string, links: Link[]): Promise<Result> {
@@ -143,7 +143,7 @@ export class Story {
     for (const query of readingsOf(table, links)) {
       const expected = await this.oracle.ask(query, links.length - 1);
       const breach = expected && breachOf(history, expected);
-      if (expected && !breach) return { kind: "right" };
+      if (expected && !breach) return { kind: history.at(-1)!.changes.length > 0 ? "right" : "restored" };
       breaches.push(breach);
       // No reading excuses this.
       if (breach?.kind === "took back rows never written") break;

@@ -14,18 +14,19 @@ export function summaryOf(reports: Report[]): string[] {
   const checked = restores.filter(({ result }) => result.kind !== "restored");
   const asked = reports.filter(({ needsApproval }) => needsApproval);
   const keepOf = ({ tried }: Report) => tried.find(({ choice }) => choice === "keep");
+  const shown = asked.filter((report) => keepOf(report)?.needless !== undefined);
   const needless = asked.filter((report) => keepOf(report)?.needless);
   const broken = reports.filter((report) => faultsIn(report).length > 0);
-  const byCode = [...new Set(asked.flatMap(({ codes }) => codes))].sort().map((code) => {
+  const byCode = [...new Set(shown.flatMap(({ codes }) => codes))].sort().map((code) => {
     const count = (among: Report[]) => among.filter(({ codes }) => codes.includes(code)).length;
-    return `${code} ${count(needless)} of ${count(asked)}`;
+    return `${code} ${count(needless)} of ${count(shown)}`;
   });
   return [
     `Chains: ${reports.length} judged, ${restored.length} restored (edits: ${counted(restored.map(({ edits }) => `${edits.length} in`))})`,
     `Restores: ${counted(restores.map(({ choice }) => choice ?? "unasked"))}`,
     `Held against the promise: ${counted(checked.map(({ result }) => result.kind))}`,
     `Of those, migrating: ${counted(checked.filter(({ migrating }) => migrating).map(({ result }) => result.kind))}`,
-    `Asked: ${asked.length}, with keep on offer: ${asked.filter(keepOf).length}, where keep was right: ${needless.length}`,
+    `Asked: ${asked.length}, with keep on offer: ${asked.filter(keepOf).length}, and rows to show: ${shown.length}, where keep was right: ${needless.length}`,
     `Keep was right, by code: ${byCode.join(", ")}`,
     `Operators: ${counted(restored.flatMap(({ operators }) => [...new Set(operators)]))}`,
     `Broken promises: ${broken.length} (${counted(broken.flatMap(faultsIn).map(({ kind }) => kind))})`,
