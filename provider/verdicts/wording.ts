@@ -109,7 +109,7 @@ const SENTENCES: { [C in Code]: (facts: Facts[C]) => string } = {
     `the condition on its updating rows ${change(facts)}; a row that only the old one let through is never updated or deleted`,
   "key-changed": (facts) => `its key ${change(facts)}; the rows under the old keys stay beside the new ones`,
   "unmatched-retractions": ({ columns }) =>
-    `it has no primary key, and retractions would differ in ${list(columns)} from the rows that were written, so those stay`,
+    `it would be told to take back rows that differ in ${list(columns)} from those that were written`,
   "partial-results": ({ operators, isUpsert }) =>
     `it would get partial results from ${both(operators)}` +
     (isUpsert ? ", and mix them, key by key, with the totals of keys that do not change" : ""),

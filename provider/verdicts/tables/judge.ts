@@ -1,5 +1,6 @@
 // Decides what becomes of the rows in each table, once the fate of the state above it is known.
 import { locationOf } from "../../connectors";
+import { readsRetractedValues } from "../../connectors/retractions";
 import type { TableHistory } from "../../plan/identity";
 import { knownAs } from "../../plan/meaning/table";
 import { isSink, isSource, reach, remembers, type Traced } from "../../plan/meaning/trace";
@@ -90,7 +91,7 @@ function newTable(table: TableUse, writers: Writer[], judgement: Judgement): Cau
 
 /** For a writer that the table did not have. */
 function unseenRetractions({ feeder, stream, table }: Writer, judgement: Judgement): Cause[] {
-  if (!stream.updating || table.primaryKey.length > 0 || !judgement.resumes(feeder)) return [];
+  if (!stream.updating || !readsRetractedValues(table) || !judgement.resumes(feeder)) return [];
   return [{ code: "unseen-retractions", feeders: [judgement.edit.labelOf(feeder)], isAggregate: false }];
 }
 

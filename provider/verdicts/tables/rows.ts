@@ -1,5 +1,6 @@
 // What an edit after the last stateful operator does to the rows that a table already has.
 import { fieldOf } from "../../connectors";
+import { readsRetractedValues } from "../../connectors/retractions";
 import { familyOf, isNullable } from "../../plan/meaning/row-type";
 import type { Column, Filter } from "../../plan/meaning/stream";
 import { composed, term, type Term } from "../../plan/meaning/term";
@@ -11,7 +12,7 @@ import type { Writer } from "./writers";
 /** For a writer whose feeder goes on. */
 export function rowCauses(old: Writer, fresh: Writer, judgement: Judgement): Cause[] {
   const updating = old.stream.updating || fresh.stream.updating;
-  const isRetracted = updating && fresh.table.primaryKey.length === 0;
+  const isRetracted = updating && readsRetractedValues(fresh.table);
   return [
     ...filterCauses(old, fresh, updating, judgement),
     ...keyCauses(old, fresh),
@@ -73,7 +74,7 @@ function predecessorOf(column: Column, old: Writer, fresh: Writer): Column | und
   return wasLeftOut ? undefined : before;
 }
 
-/** Without a key, a retraction has to equal the row that was written. */
+/** A retraction has to equal the row that was written. */
 function retractionCauses(old: Writer, fresh: Writer, judgement: Judgement): Cause[] {
   const changed = fresh.columns.filter((column) => {
     const before = predecessorOf(column, old, fresh);

@@ -36,7 +36,12 @@ const kept: Case[] = [
   ["a lookup cache", lookup, "'shops')", "'shops', 'lookup.cache' = 'PARTIAL', 'lookup.partial-cache.max-rows' = '9')"],
 ];
 
+const published = `${tables} CREATE TABLE changes (k STRING PRIMARY KEY NOT ENFORCED, total INT)
+  WITH ('connector' = 'kafka', 'topic' = 'changes', ${kafka}, 'format' = 'debezium-json');
+INSERT INTO changes SELECT k, SUM(a) FROM orders GROUP BY k;`;
+
 const asks: Case[] = [
+  ["another value in a keyed changelog", published, "SUM(a)", "SUM(a) * 2", /take back rows that differ in total/],
   ["a filter", sum, "FROM orders", "FROM orders WHERE g <> 'test'", /was none, now g <> 'test'/],
   ["a filter before a lookup", lookup, " GROUP BY", " WHERE o.a > 0 GROUP BY"],
   ["a filter on what is looked up", lookup, " GROUP BY", " WHERE s.land <> 'x' GROUP BY", /now land <> 'x'/],
