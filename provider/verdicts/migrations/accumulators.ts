@@ -3,7 +3,7 @@
 import { z } from "zod";
 import { functionOf, functionSchema } from "../../plan/meaning/expression";
 import { fieldsOf } from "../../plan/meaning/row-type";
-import type { Side } from "./migration";
+import type { Side } from "../edit";
 
 const callsSchema = z.array(
   functionSchema.extend({

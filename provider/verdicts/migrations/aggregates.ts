@@ -1,9 +1,10 @@
 // Where each accumulator, view and DISTINCT slot of an aggregate comes from.
 import { z } from "zod";
 import { valueType } from "../../plan/meaning/row-type";
+import type { Side } from "../edit";
 import { accumulatorsOf, type AccumulatorLayout, type Call } from "./accumulators";
-import type { AggregateMigration, DistinctMapping, RowMapping, Side, StateMapping } from "./migration";
-import { widens } from "./widening";
+import type { AggregateMigration, DistinctMapping, RowMapping, StateMapping } from "./migration";
+import { canBecome } from "./rows";
 
 type Calls = (number | null)[];
 
@@ -52,8 +53,8 @@ function continues(was: Call, now: Call): boolean {
   if (was.argumentTypes.length !== now.argumentTypes.length) return false;
   return now.argumentTypes.every((type, index) => {
     const earlier = was.argumentTypes[index] ?? "";
-    if (now.builtIn === undefined) return widens(earlier, type) && valueType(earlier) === valueType(type);
-    return widenable.test(now.builtIn) ? widens(earlier, type) : earlier === type;
+    if (now.builtIn === undefined) return canBecome(earlier, type) && valueType(earlier) === valueType(type);
+    return widenable.test(now.builtIn) ? canBecome(earlier, type) : earlier === type;
   });
 }
 

@@ -1,11 +1,12 @@
 // Turns a mapping of calls and columns into what the jar needs to rewrite an operator's state.
 import { isOn } from "../../plan/meaning/options";
+import { physicalColumns } from "../../plan/meaning/table";
+import type { Side } from "../edit";
 import { aggregateMigration } from "./aggregates";
-import type { Migration, Side, StateMapping } from "./migration";
-import { physicalColumns, rowMappings } from "./rows";
+import type { Migration, StateMapping } from "./migration";
+import { rowMappings } from "./rows";
 
-export type { ColumnSource, Migration, Side, StateMapping } from "./migration";
-export { widens } from "./widening";
+export type { ColumnSource, Migration, StateMapping } from "./migration";
 
 const aggregateKinds = [
   "GroupAggregate",
@@ -52,7 +53,7 @@ function isRewritable({ plan, traced, state }: Side): boolean {
   if (traced.kind === "OverAggregate") return !traced.output.updating;
   if (traced.kind === "Sink") {
     // Flink's serializer leaves out metadata columns, though the stored rows have them.
-    const isWhole = physicalColumns(traced).length === traced.inputs[0]?.output.columns.length;
+    const isWhole = physicalColumns(traced.table).length === traced.inputs[0]?.output.columns.length;
     return isWhole && (traced.node.spec.upsertMaterializeStrategy ?? "LEGACY") === "LEGACY";
   }
   return aggregateKinds.includes(traced.kind) || rowKinds.includes(traced.kind);

@@ -1,12 +1,4 @@
 // What the verdicts ask for, and what the jar is told. flinksql.restore.OperatorMigration reads the latter.
-import type { Holding, Traced } from "../../plan/meaning/trace";
-import type { Plan } from "../../plan/model";
-
-export interface Side {
-  plan: Plan;
-  traced: Traced;
-  state: Holding;
-}
 
 /** The index of an old column, or a constant of the new column's type as text, such as "0". */
 export type ColumnSource = { from: number } | { fill: string | null };

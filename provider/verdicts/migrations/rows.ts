@@ -1,18 +1,20 @@
 // The rows that an operator stores.
 import { z } from "zod";
-import { typeText, type Field } from "../../plan/meaning/row-type";
-import type { Traced } from "../../plan/meaning/trace";
-import type { ColumnSource, RowMapping, Side } from "./migration";
-import { widens, withoutNotNull } from "./widening";
+import { nullable, typeText, widens, type Field } from "../../plan/meaning/row-type";
+import { physicalColumns } from "../../plan/meaning/table";
+import type { Side } from "../edit";
+import type { ColumnSource, RowMapping } from "./migration";
 
-export function physicalColumns({ table }: Traced): Field[] {
-  const physical = table?.columns.filter(({ expression, metadata }) => (expression ?? metadata) === undefined);
-  return (physical ?? []).map(({ name, type }) => ({ name, type: typeText(type) }));
+/** The jar also goes to NOT NULL, and fails the restore if it meets a null. */
+export function canBecome(was: string, now: string): boolean {
+  return widens(was, nullable(now));
 }
 
 /** For each input. None, where the operator keeps only flags, counts or accumulators. */
 function storedRows({ traced, state }: Side): Field[][] {
-  if (traced.kind === "Sink") return [physicalColumns(traced)];
+  if (traced.kind === "Sink") {
+    return [physicalColumns(traced.table).map(({ name, type }) => ({ name, type: typeText(type) }))];
+  }
   const storesRows = traced.inputs.length > 1 || state.facets.stored !== undefined;
   return storesRows ? traced.inputs.map(({ output }) => output.columns) : [];
 }
@@ -43,10 +45,10 @@ function fits(source: ColumnSource | undefined, was: Field[], now: Field): boole
   if (source === undefined) return false;
   if ("from" in source) {
     const column = was[source.from];
-    return column !== undefined && widens(column.type, now.type);
+    return column !== undefined && canBecome(column.type, now.type);
   }
   const { fill } = source;
-  const type = withoutNotNull(now.type);
+  const type = nullable(now.type);
   // Processing time is NOT NULL by its type, and null in every row.
   if (fill === null) return type === now.type || now.time === "PROCTIME";
   return constants.some(([types, values]) => types.test(type) && values.test(fill));

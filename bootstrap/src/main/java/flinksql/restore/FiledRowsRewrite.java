@@ -12,8 +12,8 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 
 /**
- * A side of a regular join, or the rows of an updating Top-N, in any {@link RowFiling}. A number may
- * follow each: the matches of an outer side's row, or its rank.
+ * A side of a regular join, or the rows of an updating Top-N, in any {@link RowFiling}. A number
+ * may follow each: the matches of an outer side's row, or its rank.
  */
 final class FiledRowsRewrite implements StateRewrite {
   private final StoredState source;
@@ -33,12 +33,14 @@ final class FiledRowsRewrite implements StateRewrite {
     TypeSerializer<?> first = numbered == null ? source.value : numbered.getFieldSerializers()[0];
     wasCounted = first instanceof IntSerializer;
     if (wasCounted && filing.uniqueKey != null) {
-      throw new Misfit(source.name + " had no unique key, so its rows may not differ in the new one");
+      throw new Misfit(
+          source.name + " had no unique key, so its rows may not differ in the new one");
     }
     rows =
         new RowRewrite(StateInternals.typesOf(wasCounted ? source.mapKey : first), mapping, false);
     mergesCounts = filing.uniqueKey == null && mapping.dropsFields();
-    uniqueKey = filing.uniqueKey == null ? null : filing.uniqueKey.getProducedType().toRowSerializer();
+    uniqueKey =
+        filing.uniqueKey == null ? null : filing.uniqueKey.getProducedType().toRowSerializer();
   }
 
   @Override

@@ -20,7 +20,8 @@ import org.apache.flink.table.data.RowData;
 final class HandleRewrite {
   interface Output {
     /** The first bytes of the key are those that all the entries of one map share. */
-    void add(int state, DataOutputSerializer key, int shared, DataOutputSerializer value, boolean merges)
+    void add(
+        int state, DataOutputSerializer key, int shared, DataOutputSerializer value, boolean merges)
         throws IOException;
   }
 

@@ -79,7 +79,8 @@ public final class MigratingBackend implements StateBackend {
     for (OperatorMigration migration : migrations) {
       options.setString(
           MIGRATION_OPTION + migration.stateId.toHexString(),
-          Base64.getEncoder().encodeToString(InstantiationUtil.serializeObjectAndCompress(migration)));
+          Base64.getEncoder()
+              .encodeToString(InstantiationUtil.serializeObjectAndCompress(migration)));
     }
   }
 

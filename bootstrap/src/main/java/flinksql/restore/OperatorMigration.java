@@ -65,7 +65,10 @@ final class OperatorMigration implements Serializable {
           RowMapping.inPlace(
               StateInternals.typesOf(operator.streamNode().getStateKeySerializer()), "the key");
       sortKey =
-          internals.sortKeyTypes().map(types -> RowMapping.inPlace(types, "the order")).orElse(null);
+          internals
+              .sortKeyTypes()
+              .map(types -> RowMapping.inPlace(types, "the order"))
+              .orElse(null);
       sortKeyComparator = internals.sortKeyComparator().orElse(null);
       TypeSerializer<?>[] arriving = operator.streamNode().getTypeSerializersIn();
       for (int input = 0; input < arriving.length; input++) {
@@ -111,7 +114,8 @@ final class OperatorMigration implements Serializable {
       return new FiledRowsRewrite(state, inputs[input], filings[input], ttl);
     }
     Supplier<RowMapping> order = required(sortKey, state);
-    ValueRewrite mapKey = state.mapKey == null ? null : ValueRewrite.ofRows(state.mapKey, order, true);
+    ValueRewrite mapKey =
+        state.mapKey == null ? null : ValueRewrite.ofRows(state.mapKey, order, true);
     ValueRewrite value =
         state.value instanceof SortedMapSerializer
             ? ValueRewrite.ofSortedMap(

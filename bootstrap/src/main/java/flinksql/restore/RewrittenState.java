@@ -107,7 +107,9 @@ final class RewrittenState implements StreamStateHandle {
 
     Bytes() throws IOException {
       File folder = task.getEnv().getIOManager().getSpillingDirectories()[0];
-      counts = new RowCounts((state, key, value) -> write(state, key, key.length, value, value.length), folder);
+      counts =
+          new RowCounts(
+              (state, key, value) -> write(state, key, key.length, value, value.length), folder);
       chunk.write(header);
     }
 

@@ -31,7 +31,8 @@ final class Ttl {
       return NONE;
     }
     if (state.hasTtl != was > 0) {
-      throw new Misfit(state.name + (state.hasTtl ? " has a" : " has no") + " TTL in the savepoint");
+      throw new Misfit(
+          state.name + (state.hasTtl ? " has a" : " has no") + " TTL in the savepoint");
     }
     return this;
   }
