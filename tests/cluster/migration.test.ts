@@ -1,23 +1,25 @@
-// What the jar makes of state, shown by real restores. The mappings are written by hand; the verdicts have their own tests.
+// What the jar makes of state, shown by real restores. Only the everyday edits get their mappings from the verdicts.
 import assert from "node:assert/strict";
 import type { Migration } from "../../provider/verdicts/migrations";
 import { Bench } from "../support/differential/bench";
 import { formatBreach } from "../support/differential/promise";
 import { tryEdit } from "../support/differential/trial";
-import { rocksDb, set } from "../support/edits/edit";
+import { rocksDb, set, ttl } from "../support/edits/edit";
 import { decideByHand } from "../support/migrations/by-hand";
 import { migratingEdits, type MigratingEdit } from "../support/migrations/edits";
+import { everydayInput, everydayMigrations } from "../support/migrations/everyday";
 import { Story } from "../support/migrations/story";
-import { input, into, type Types } from "../support/migrations/tables";
-import { VERSIONS } from "../support/versions";
+import { forFlink, input, into, type Types } from "../support/migrations/tables";
+import { temporaryFolder } from "../support/processes";
+import { NEWEST_FLINK, VERSIONS } from "../support/versions";
 
 const on = (backend: string, sql: string) => (backend === "RocksDB" ? set(rocksDb, sql) : sql);
 
 async function assertMigrated(edit: MigratingEdit, [from, to]: string[], [was, now]: string[]) {
   const { changes, breaches } = await tryEdit({
-    before: on(was!, edit.before),
-    after: on(now!, edit.after),
-    oracle: edit.oracle,
+    before: forFlink(from!, on(was!, edit.before)),
+    after: forFlink(to!, on(now!, edit.after)),
+    oracle: forFlink(to!, edit.oracle),
     from: from!,
     to: to!,
     input,
@@ -36,6 +38,25 @@ describe("migrating state", () => {
         // Over two versions, each edit meets both backends.
         const backend = (index + line) % 2 === 0 ? "heap" : "RocksDB";
         it(`${edit.name}, on ${backend}`, () => assertMigrated(edit, [version, version], [backend, backend]));
+      }
+
+      for (const { name, isExact, ...edit } of everydayMigrations) {
+        it(`everyday: ${name}`, async () => {
+          const { comparison, changes, breaches } = await tryEdit({
+            before: forFlink(version, edit.before),
+            after: forFlink(version, edit.after),
+            oracle: forFlink(version, edit.oracle),
+            from: version,
+            to: version,
+            input: everydayInput,
+            choice: "migrate",
+          });
+          // From 2.2 on, Flink turns a TTL on by itself.
+          if (!(name.includes("TTL") && comparison.state === "kept")) assert.equal(comparison.state, "migrated");
+          if (!isExact) assert.equal(comparison.choices[0], "migrate");
+          assert.notEqual(changes.length, 0);
+          assert.equal(breaches.map(formatBreach).join("\n"), "");
+        });
       }
     });
   }
@@ -83,6 +104,36 @@ describe("migrating state", () => {
     }
   }
 
+  for (const backend of ["heap", "RocksDB"]) {
+    it(`takes only a canonical savepoint, but leaves its own native one alone, on ${backend}`, async () => {
+      const story = await Story.on(oldest);
+      const canonical = await story.start(on(backend, ab), [row]);
+      story.native = true;
+      const native = await story.relaunch(canonical, canonical, [row]);
+      await assert.rejects(story.migrate(native, on(backend, ba), [row], swap), /takes a canonical savepoint/);
+      const swapped = await story.migrate(canonical, on(backend, ba), [row], swap);
+      assert.equal((await story.relaunch(swapped, swapped, [row])).last, "k, 300, 3");
+    });
+  }
+
+  for (const backend of ["heap", "RocksDB"]) {
+    it(`follows a TTL that Flink itself has turned on and off, on ${backend}`, async () => {
+      const story = await Story.on(NEWEST_FLINK);
+      const first = await story.start(on(backend, ab), [row]);
+      const expiring = await story.keep(first, set(ttl, on(backend, ab)), [row]);
+      assert.equal((await story.migrate(expiring, set(ttl, on(backend, ba)), [row], swap)).last, "k, 300, 3");
+      const lasting = await story.keep(expiring, on(backend, ab), [row]);
+      assert.equal((await story.migrate(lasting, on(backend, ba), [row], swap)).last, "k, 400, 4");
+    });
+  }
+
+  it("rewrites the materialiser of ON CONFLICT DO NOTHING", async () => {
+    const firsts = (sink: string, list: string) =>
+      into(`k STRING PRIMARY KEY NOT ENFORCED, ${sink}`, `SELECT k, ${list} FROM cdc ON CONFLICT DO NOTHING`);
+    const [before, after] = [firsts("b INT, a INT", "b, a"), set(ttl, firsts("a BIGINT", "a"))];
+    await assertMigrated({ name: "", before, after, oracle: after }, [NEWEST_FLINK, NEWEST_FLINK], ["heap", "RocksDB"]);
+  });
+
   it("drops what had expired when the TTL goes", async () => {
     const story = await Story.on(oldest);
     const first = await story.start(set({ "table.exec.state.ttl": "1 ms" }, ab), [row]);
@@ -90,7 +141,10 @@ describe("migrating state", () => {
   });
 
   it("adds up more equal rows of one join key than fit in memory", async () => {
-    const counted = (list: string) => into("k STRING, x INT", `SELECT l.k, ${list} FROM l JOIN r ON l.k = r.k`);
+    // Without a folder for checkpoints, a savepoint may hold only 5 MB.
+    const options = { "execution.checkpointing.dir": `file://${temporaryFolder("checkpoints")}` };
+    const counted = (list: string) =>
+      set(options, into("k STRING, x INT", `SELECT l.k, ${list} FROM l JOIN r ON l.k = r.k`));
     const story = await Story.on(oldest);
     const many = Array.from({ length: 90_000 }, (_, index) => ({ k: "k", a: index % 30_000, b: index }));
     const first = await story.start(on("RocksDB", counted("l.a + l.b")), [...many, { k: "other", a: 1, b: 1 }]);

@@ -95,6 +95,8 @@ export interface Standalone {
   run(script: string, args: string[]): Promise<Result>;
   /** Kills the JobManager, starts another on the same ports, and waits until the TaskManager has joined it. */
   restartJobManager(): Promise<void>;
+  /** Kills the TaskManager, and starts another. */
+  restartTaskManager(): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -119,7 +121,7 @@ export async function startStandalone(version: string, config: FlinkConfig = {})
     });
 
   let jobManager = start("jobmanager");
-  const taskManager = start("taskmanager");
+  let taskManager = start("taskmanager");
   const joined = () =>
     jobManager.ready(async () => {
       const overview = await fetch(`${url}/overview`, { signal: AbortSignal.timeout(10_000) });
@@ -140,6 +142,10 @@ export async function startStandalone(version: string, config: FlinkConfig = {})
       await jobManager.stop();
       jobManager = start("jobmanager");
       await joined();
+    },
+    async restartTaskManager() {
+      await taskManager.stop();
+      taskManager = start("taskmanager");
     },
     async stop() {
       await Promise.all([jobManager.stop(), taskManager.stop()]);

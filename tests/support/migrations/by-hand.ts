@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { trace } from "../../../provider/plan/meaning/trace";
 import type { Plan } from "../../../provider/plan/model";
 import { compareState } from "../../../provider/verdicts/compare";
-import { migrationOf, type Migration, type Side, type StateMapping } from "../../../provider/verdicts/migrations";
+import type { Side } from "../../../provider/verdicts/edit";
+import { migrationOf, type Migration, type StateMapping } from "../../../provider/verdicts/migrations";
 import type { Decided, Deployed } from "../differential/restore";
 
 export interface Hints {

@@ -8,7 +8,7 @@ export interface MigratingEdit extends Hints {
   before: string;
   after: string;
   /** The SQL whose rows are right, where something counts from the deploy. */
-  oracle?: string;
+  oracle: string;
 }
 
 type Options = Record<string, string | number | boolean>;
@@ -301,6 +301,13 @@ const rows: MigratingEdit[] = [
     oldPair,
     newPair,
     { types: wide },
+  ),
+  edit(
+    "mini-batches of a join, over the latest rows and a normalised changelog",
+    select(`(${ranked("l", "PARTITION BY n ORDER BY ts DESC", 1)("*")}) l JOIN cdc r ON l.k = r.k`),
+    oldPair,
+    `${ra}; ${la}`,
+    { types: wide, options: { ...miniBatch, "table.exec.source.cdc-events-duplicate": true }, after: ttl },
   ),
   edit("the latest row", ranked("l", "PARTITION BY k ORDER BY ts DESC", 1), oldRow, newRow, { types: wide }),
   edit("the earliest row", ranked("l", "PARTITION BY n ORDER BY ts", 1), oldRow, "k STRING; a BIGINT", {

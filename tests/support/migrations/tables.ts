@@ -1,5 +1,6 @@
 // The tables and rows that migrations are tried on. `fresh` is true in the rows that come after the deploy.
 import type { InputFile } from "../differential/bench";
+import { set } from "../edits/edit";
 
 const columns = {
   id: "INT",
@@ -13,6 +14,12 @@ const columns = {
   ts: "TIMESTAMP(3)",
 };
 export type Types = Partial<typeof columns>;
+
+/** Flink 2.3 wants ON CONFLICT wherever it materialises upserts, which earlier versions cannot parse. */
+export function forFlink(version: string, sql: string): string {
+  const wantsClause = version.localeCompare("2.3", "en", { numeric: true }) >= 0;
+  return wantsClause ? set({ "table.exec.sink.require-on-conflict": false }, sql) : sql;
+}
 
 /** A script that writes the query to the print table `o1`. */
 export function into(sink: string, query: string, types: Types = {}): string {
