@@ -32,6 +32,7 @@ final class Arguments {
     MAY_DROP(null, "UID", "a deployment may leave this operator's state behind; repeatable"),
     ADOPT(null, null, "a deployment restores the state of a job that it did not start"),
     MIGRATE(null, "DATA", "a deployment rewrites state as it restores it"),
+    STEP(null, "INDEX", "a deployment runs only this statement or statement set, from 0"),
     DRY_RUN(null, null, "check a deployment and submit nothing"),
     TRIAL(null, null, "as --dry-run, then fail, which an application cluster survives"),
     HELP("-h", null, "print this text");

@@ -84,6 +84,7 @@ public final class Bootstrap {
 
   /** No statement changes an external catalog before the whole script has proved valid. */
   private void launch(URLClassLoader loader) throws Exception {
+    int steps;
     try (LoadedScript script = load(Mode.PREVIEW, loader)) {
       boolean printsJob = arguments.has(Option.COMPILE) || arguments.has(Option.INIT_RESOURCE);
       CompiledJob job = printsJob ? compileAlone(script, false) : compileIfAny(script, false);
@@ -92,7 +93,8 @@ public final class Bootstrap {
         inspect(job);
         return;
       }
-      if (job != null
+      steps = job == null ? 0 : job.steps();
+      if (steps == 1
           && !script.isBatch()
           && script.catalogChanges().isEmpty()
           && !script.readsLiveCatalog()) {
@@ -102,8 +104,15 @@ public final class Bootstrap {
       }
     }
     try (LoadedScript script = load(Mode.APPLY, loader)) {
-      CompiledJob job = compileIfAny(script, true);
-      if (job != null) {
+      CompiledJob whole = steps > 1 ? null : compileIfAny(script, true);
+      if (whole != null) {
+        Submission.submit(whole, List.of(loader.getURLs()), true);
+      }
+      for (int step = 0; steps > 1 && step < steps; step++) {
+        CompiledJob job =
+            CompiledJob.compileStep(script, request, step)
+                .orElseThrow(() -> LaunchException.of(script.findings()));
+        job.assignUids(job.sizing()::launcherUidOf);
         Submission.submit(job, List.of(loader.getURLs()), true);
       }
     }

@@ -22,6 +22,9 @@ final class LaunchRequest {
         arguments.has(Option.DEPLOYMENT)
             ? manifest(new Location(arguments.value(Option.DEPLOYMENT)))
             : ownFiles(arguments);
+    if (arguments.has(Option.STEP)) {
+      request.put("step", Integer.parseInt(arguments.value(Option.STEP)));
+    }
     ArrayNode dependencies = request.putArray("dependencies");
     for (String uri : arguments.all(Option.DEPENDENCY)) {
       Location jar = new Location(uri);

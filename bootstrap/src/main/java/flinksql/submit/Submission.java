@@ -38,7 +38,8 @@ public final class Submission {
     graph.setSavepointRestoreSettings(SavepointRestoreSettings.fromConfiguration(options));
     FlinkInternals.showRestartStrategy(graph.getExecutionConfig(), options);
     boolean waits =
-        "local".equals(options.get(DeploymentOptions.TARGET))
+        job.hasLaterStep()
+            || "local".equals(options.get(DeploymentOptions.TARGET))
             || options.get(TableConfigOptions.TABLE_DML_SYNC);
     try {
       if (mayWait && waits) {
