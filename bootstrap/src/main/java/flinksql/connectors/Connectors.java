@@ -60,6 +60,7 @@ public final class Connectors implements Module {
   private final Map<String, Map<ObjectIdentifier, Map<String, String>>> made = new HashMap<>();
 
   private boolean standingIn;
+  private Function<ObjectIdentifier, Map<String, String>> sourceOptions = table -> Map.of();
 
   public Connectors(
       Secrets secrets,
@@ -90,6 +91,11 @@ public final class Connectors implements Module {
   /** From now on the planner gets sources that need no connector. */
   public void standInForSources() {
     standingIn = true;
+  }
+
+  /** These go over a table's own options as it is read. A null value removes one. */
+  public void overrideSources(Function<ObjectIdentifier, Map<String, String>> sourceOptions) {
+    this.sourceOptions = sourceOptions;
   }
 
   /** For a SQL test. */
@@ -183,7 +189,12 @@ public final class Connectors implements Module {
               .map(column -> column.getName() + " " + column.getDataType())
               .collect(Collectors.joining(", ")));
       try {
-        Context resolved = withSecrets(context);
+        Context resolved =
+            withSecrets(
+                context,
+                role == DynamicTableSourceFactory.class
+                    ? sourceOptions.apply(context.getObjectIdentifier())
+                    : Map.of());
         Factory own = preferred == null ? null : preferred.apply(context.getObjectIdentifier());
         T connector =
             role.isInstance(own)
@@ -216,9 +227,11 @@ public final class Connectors implements Module {
     }
   }
 
-  private Context withSecrets(Context context) {
+  private Context withSecrets(Context context, Map<String, String> overrides) {
     ResolvedCatalogTable table = context.getCatalogTable();
-    Map<String, String> options = lastWordOnOptions.apply(secrets.resolve(table.getOptions()));
+    Map<String, String> resolved = secrets.resolve(table.getOptions());
+    overrides.forEach((key, value) -> resolved.compute(key, (same, own) -> value));
+    Map<String, String> options = lastWordOnOptions.apply(resolved);
     return options.equals(table.getOptions())
         ? context
         : new FactoryUtil.DefaultDynamicTableContext(

@@ -12,6 +12,7 @@ import java.util.Set;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
+import org.apache.flink.table.catalog.ObjectIdentifier;
 
 /** A job's inputs: the {@code PlanRequest} of provider/planner/protocol.ts. */
 public final class JobRequest {
@@ -102,6 +103,11 @@ public final class JobRequest {
     return Optional.ofNullable(json.get("step")).map(JsonNode::asInt);
   }
 
+  /** For a launch that reads history: what overrides a table's options. Null removes one. */
+  public Map<String, String> sourceOptions(ObjectIdentifier table) {
+    return textMap(json.path("sourceOptions").path(String.join(".", table.toList())));
+  }
+
   public boolean upgrade() {
     return json.path("upgrade").asBoolean();
   }
@@ -117,8 +123,11 @@ public final class JobRequest {
   }
 
   private Map<String, String> textMap(String field) {
+    return textMap(json.path(field));
+  }
+
+  private static Map<String, String> textMap(JsonNode object) {
     Map<String, String> values = new LinkedHashMap<>();
-    JsonNode object = json.path(field);
     object.fieldNames().forEachRemaining(key -> values.put(key, object.get(key).asText(null)));
     return values;
   }

@@ -83,6 +83,7 @@ final class Session implements AutoCloseable {
             ? UnaryOperator.identity()
             : new PaimonPreview(dependencies, scratch)::forConnector;
     this.connectors = new Connectors(secrets, redaction, lastWordOnOptions, iceberg);
+    connectors.overrideSources(request::sourceOptions);
   }
 
   /** A deployed job is given only the secrets that it uses. */
