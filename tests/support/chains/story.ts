@@ -112,9 +112,9 @@ export class Story {
       }
     };
     const ruling = rulingFor();
-    // A replay restores nothing.
+    // These two restore nothing.
     const choices: (string | undefined)[] = ruling.needsApproval
-      ? ruling.choices.filter((choice) => choice !== "replay")
+      ? ruling.choices.filter((choice) => !["replay", "rebuild"].includes(choice))
       : [undefined];
     return { ruling, choices, restore };
   }
