@@ -56,7 +56,7 @@ public final class ExternalCatalogs {
     Catalog catalog;
     if (folders != null) {
       catalog = behindOverlay(name, written, resolved);
-    } else if (secrets.anyGiven()) {
+    } else if (connectors.changesOptions()) {
       catalog =
           new GuardedCatalog(opened(name, resolved), null, connectors, written, resolved)
               .asCatalog();

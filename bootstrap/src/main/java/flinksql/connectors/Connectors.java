@@ -61,6 +61,7 @@ public final class Connectors implements Module {
 
   private boolean standingIn;
   private Function<ObjectIdentifier, Map<String, String>> sourceOptions = table -> Map.of();
+  private boolean overridesSources;
 
   public Connectors(
       Secrets secrets,
@@ -96,6 +97,12 @@ public final class Connectors implements Module {
   /** These go over a table's own options as it is read. A null value removes one. */
   public void overrideSources(Function<ObjectIdentifier, Map<String, String>> sourceOptions) {
     this.sourceOptions = sourceOptions;
+    overridesSources = true;
+  }
+
+  /** Whether a connector may get other options than its table has. */
+  public boolean changesOptions() {
+    return overridesSources || secrets.anyGiven();
   }
 
   /** For a SQL test. */

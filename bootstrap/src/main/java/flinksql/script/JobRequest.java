@@ -108,6 +108,10 @@ public final class JobRequest {
     return textMap(json.path("sourceOptions").path(String.join(".", table.toList())));
   }
 
+  public boolean overridesSources() {
+    return !json.path("sourceOptions").isEmpty();
+  }
+
   public boolean upgrade() {
     return json.path("upgrade").asBoolean();
   }

@@ -83,7 +83,9 @@ final class Session implements AutoCloseable {
             ? UnaryOperator.identity()
             : new PaimonPreview(dependencies, scratch)::forConnector;
     this.connectors = new Connectors(secrets, redaction, lastWordOnOptions, iceberg);
-    connectors.overrideSources(request::sourceOptions);
+    if (request.overridesSources()) {
+      connectors.overrideSources(request::sourceOptions);
+    }
   }
 
   /** A deployed job is given only the secrets that it uses. */
