@@ -22,8 +22,8 @@ function lackIn(message: string): { needs: Need[]; complaint: string; remedy?: s
 
   const hadoop = /^There is no class org[./]apache[./]hadoop[./](?!hive)\S+/.exec(message);
   if (hadoop !== null) return { complaint: hadoop[0], needs: ["library hadoop"] };
-  const dialect = /^.*can handle url 'jdbc:(\w+):[^']*'[^.]*\./s.exec(message);
-  if (dialect !== null) return { complaint: dialect[0], needs: [`dialect ${dialect[1]}`] };
+  const [, dialect] = /any jdbc factory that can handle url 'jdbc:(\w+):/.exec(message) ?? [];
+  if (dialect !== undefined) return { complaint: `No jar has the dialect ${dialect}.`, needs: [`dialect ${dialect}`] };
 
   const [, twice] = /(?:Multiple factories for identifier|Multiple jdbc \w+ factories) '?([\w-]*)/.exec(message) ?? [];
   if (twice === undefined) return { complaint, needs: [] };

@@ -36,7 +36,13 @@ export const paimon: Connector = {
       effect: (was, now) => [was === undefined || now === undefined ? "other-data" : "start"],
     },
     { keys: /^consumer\.mode$/, when: hasConsumer, effect: "other-data", fallback: "exactly-once" },
-    { keys: /^source\.checkpoint-align\.enabled$/, when: isSource, effect: "other-data", fallback: "false" },
+    {
+      keys: /^(source\.checkpoint-align\.enabled|scan\.dedicated-split-generation|scan\.bounded)$/,
+      when: isSource,
+      effect: "other-data",
+      fallback: "false",
+    },
+    { keys: /^streaming-read-mode$/, when: isSource, effect: "other-data" },
     { keys: /^scan\.mode$/, when: isSource, effect: "start", fallback: "default" },
     { keys: /^consumer\.ignore-progress$/, when: isSource, effect: "start", fallback: "false" },
     {

@@ -70,6 +70,13 @@ describe("the error for a missing or clashing jar", () => {
   const advice = (message: string) => withCoordinates({ severity: "error", code: "", message }, "1.20.3").message;
 
   it("gives the coordinates", () => {
+    const url =
+      "can handle url 'jdbc:mysql://db/shop' that implements 'org.apache.flink.JdbcFactory' in the classpath.";
+    assert.match(
+      advice(`Could not find any jdbc factory that ${url}`),
+      /^No jar has the dialect mysql\. Add .*jdbc-mysql/,
+    );
+    assert.match(advice(`Multiple jdbc factories ${url}`), /^Several jars have jdbc/);
     assert.match(advice("There is no connector 'mysql-cdc'. Did you mean 'x'?"), /cdc:3\.3\.0 and maven:com\.mysql/);
     assert.match(advice("There is no format 'parquet'."), /flink-sql-parquet:1\.20\.0 and .*hadoop-client-api/);
     assert.match(

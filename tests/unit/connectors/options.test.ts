@@ -131,6 +131,7 @@ const edits = [
   [{ "consumer-id": "c" }, { "consumer-id": "d", "consumer.mode": "exactly-once" }, "start", inPaimon],
   [{ "consumer-id": "c" }, { "consumer.mode": "at-least-once" }, "other-data", inPaimon],
   [{}, { branch: "main", path: "file:/lake/db.db/t", "write-buffer-size": "1mb" }, "", inPaimon],
+  [{}, { "scan.bounded": "true" }, "other-data", inPaimon],
   [{}, { branch: "b" }, "other-data", inPaimon],
   [iceberg, { "catalog-table": "t", "catalog-name": "d", "catalog-type": "HIVE", warehouse: "/w" }, ""],
   [iceberg, { "catalog-table": "u" }, "other-data"],
