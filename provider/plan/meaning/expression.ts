@@ -123,7 +123,8 @@ function callOf(call: Expression, columns: Column[], plan: Plan): Omit<Value, "t
   const type = nullable(typeText(call.type));
   const isCast = /^(TRY_)?CAST$/.test(called.text);
   const [first] = operands;
-  if (isCast && first !== undefined && widens(nullable(first.type), type)) return copyOf(first);
+  if (isCast && first !== undefined && (widens(nullable(first.type), type) || isTextThatFits(first, type)))
+    return copyOf(first);
 
   const byValue = call.internalName !== undefined && !readsBits.test(called.text);
   const inputs = operands.map((operand, index) => {
@@ -151,6 +152,11 @@ function callOf(call: Expression, columns: Column[], plan: Plan): Omit<Value, "t
 }
 
 const legacyCast = "table.exec.legacy-cast-behaviour";
+
+function isTextThatFits({ isLiteral, type, text }: Value, target: string): boolean {
+  const room = target === "STRING" ? Infinity : Number(/^VARCHAR\((\d+)\)$/.exec(target)?.[1]);
+  return isLiteral === true && /^(CHAR|VARCHAR|STRING)/.test(type) && text.length - "''".length <= room;
+}
 
 function isZero([value, ...others]: Value[]): boolean {
   return others.length === 0 && value?.isLiteral === true && Number(value.text) === 0;

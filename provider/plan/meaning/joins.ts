@@ -201,7 +201,14 @@ export const lookupJoin = reader("LookupJoin", lookupSchema, (spec, context) => 
   if (spec.requireUpsertMaterialize) {
     const layout = qualified(listed("matching if", conditions), spec.lookupKeyContainsPrimaryKey);
     const facets = { on, layout, stored: storedAs("storing", found) };
-    states.push({ holds: "rows looked up", nature: "keyed", facets, ttls: ttlsOf(context), grows: true });
+    states.push({
+      holds: "rows looked up",
+      nature: "keyed",
+      facets,
+      ttls: ttlsOf(context),
+      holdsList: true,
+      grows: true,
+    });
   }
   return {
     values: columns,

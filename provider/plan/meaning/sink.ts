@@ -69,6 +69,7 @@ function materialized(spec: SinkSpec, context: Context): State {
     holds: "rows for each primary key",
     nature: "keyed",
     ttls: ttlsOf(context),
+    holdsList: true,
     grows: true,
     facets: {
       keys: storedAs("keyed by", keys),

@@ -98,6 +98,8 @@ export interface State {
   role?: string;
   /** In milliseconds, where a TTL wraps each stored value. 0 is none. */
   ttls?: number[];
+  /** Each key has one value, which is a list of rows. */
+  holdsList?: boolean;
   /** It grows with every new key, unless a TTL bounds it. */
   grows?: boolean;
   /** For each input, whether a row may go on counting for ever. Absent if none does. */

@@ -60,8 +60,9 @@ function timeCauses(old: Side, fresh: Side): Cause[] {
   const write = (ttls: number[]): string =>
     [...new Set(ttls.map((ttl) => (ttl === 0 ? "none" : durationText(ttl))))].join(" and ");
   const change: Change = { was: write(was), now: write(now) };
-  // From 2.2 on, Flink itself adds or drops each value's time as it restores.
-  const isSwitched = now.some((ttl, index) => ttl > 0 !== (was[index] ?? 0) > 0) && releaseOf(fresh.plan) < flink2 + 2;
+  // From 2.2 on, Flink itself adds or drops each value's time as it restores. It mistakes a list for list state.
+  const flinkSwitches = releaseOf(fresh.plan) >= flink2 + 2 && !fresh.state.holdsList;
+  const isSwitched = now.some((ttl, index) => ttl > 0 !== (was[index] ?? 0) > 0) && !flinkSwitches;
   return [
     ...causes,
     isSwitched ? { code: "ttl-switched", ...change } : { code: "setting-changed", setting: "ttl", ...change },

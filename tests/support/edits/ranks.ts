@@ -86,6 +86,7 @@ export const rankEdits: Edit[] = [
     ["input-changed", "removed"],
     { says: /now by Source cdc[^]*dropped: ChangelogNormalize/ },
   ),
+  migrated("a TTL for an upsert materialiser", materialized, set(ttl, materialized), ["ttl-switched"]),
   kept("RocksDB for an upsert materialiser", materialized, set(rocksDb, materialized)),
   kept("another column in an upsert materialiser", materialized, swap(materialized, "k, a FROM", "k, b FROM")),
   asks("an upsert materialiser turned on", swap(materialized, "'FORCE'", "'NONE'"), materialized, [
