@@ -10,7 +10,7 @@ import { refOfText } from "../stores/artifacts";
 import type { JobContext } from "./context";
 
 function keyOf(jobId: string): string {
-  return `${jobId}-destroyed.json`;
+  return `destroyed-${jobId}.json`;
 }
 
 export async function leaveNote({ journal, openState }: JobContext): Promise<void> {

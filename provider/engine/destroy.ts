@@ -5,6 +5,7 @@ import { ownershipOf } from "../journal/state";
 import { log } from "../progress";
 import { inspect, mayBeRunning, unreleased, type ObservedJob } from "../rollout/observed-job";
 import { Steps } from "../rollout/steps";
+import { stateOfUnknownRuns } from "../rollout/unknown-runs";
 import { keepingSecrets, type JobContext } from "./context";
 import { leaveNote } from "./destroy-note";
 import { refuseUnknownCopy } from "./observe";
@@ -33,6 +34,10 @@ export function destroy(context: JobContext, owner: string): Promise<void> {
     await steps.settle(() => false);
     await retire(steps, await inspect(steps.state.current, context), "destroyed");
     await leaveNote(context);
+    const directories = steps.state.current?.directories;
+    const [later] = directories ? await stateOfUnknownRuns(steps.state, directories, context) : [];
+    if (later)
+      log(`warning: job ${later.jobId}, which this store does not know, has left ${later.path}, which may be newer`);
   });
 }
 

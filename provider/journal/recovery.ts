@@ -111,7 +111,7 @@ async function follow(jobKey: string, store: Store, openStoreAt: (uri: string) =
 
 function knowsAsMuch(state: JobState, { jobId, journal }: StackRecord): boolean {
   if (jobId !== undefined && !state.recentRuns.includes(jobId)) return false;
-  return state.generation >= (journal?.state.generation ?? 0);
+  return state.generation >= (journal?.before ?? journal?.state.generation ?? 0);
 }
 
 async function copyArtifacts(entries: JournalEntry[], from: Store, to: Store): Promise<void> {

@@ -21,6 +21,8 @@ export const JOURNAL_COPY_VERSION = 2;
 export const journalCopySchema = z.object({
   version: versionsUpTo(JOURNAL_COPY_VERSION),
   state: jobStateSchema,
+  /** In what a create expects, the generation before it. Pulumi stores such inputs even if the create fails. */
+  before: z.number().optional(),
   texts: z.array(z.tuple([z.string(), z.string()])),
 });
 /** Stands in for the journal, and by name for its small artifacts, on a machine that lacks the store's folder. */

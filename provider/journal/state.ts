@@ -13,8 +13,8 @@ const runSchema = z.object({
   /** The folder that its local cluster is in. */
   dataFolder: z.string().optional(),
   deployment: artifactRefSchema,
-  /** After a rollback from a checkpoint, the digest of the deployment that `deployment` was made from. */
-  original: z.string().optional(),
+  /** After a rollback from a checkpoint, the generation of the deployment that `deployment` was made from. */
+  original: z.number().optional(),
   release: z.string(),
   /** Covers all that a restart would change. */
   revision: z.string(),

@@ -150,7 +150,11 @@ function decideDeploy(desired: DesiredJob, input: DecisionInput): Decision {
     : [];
   const risks = [...risksOf(plan, input), ...objections];
 
-  const from = observed.kind === "none" ? undefined : (observed.run.original ?? observed.run.deployment.digest);
+  // A preview without the store knows these too, but not the digest that the last update stored.
+  const from = observed.kind !== "none" && [
+    observed.run.revision,
+    observed.run.original ?? input.deployment?.generation,
+  ];
   const token = tokenFor([desired.jobKey, from, desired.release, plan.digests.fingerprint], risks);
   const question = { risks, token, choices: choicesFor(risks, comparison) };
   const grant = risks.length > 0 ? grantFor(question, desired.approval) : undefined;

@@ -112,7 +112,7 @@ async function revertOf(
       ...run,
       deployment: await putText(store, RECORD_NAME, JSON.stringify(reverted)),
       // An approval that led to new state has been used.
-      original: failed.restoredFrom === undefined ? undefined : (run.original ?? run.deployment.digest),
+      original: failed.restoredFrom === undefined ? undefined : (run.original ?? deployment.generation),
       restoreRequest: failed.restoreRequest,
     },
     deployment: reverted,

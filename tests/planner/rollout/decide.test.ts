@@ -118,10 +118,7 @@ CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT
 
   it("takes a token for one job, from one deployment, to one release", () => {
     const approved = { ...losing(), approval: approval(decided(healthy, losing()), "replay") };
-    const redeployed: ObservedJob = {
-      kind: "healthy",
-      run: aRun({ deployment: { name: "record.json", digest: "d2" } }),
-    };
+    const redeployed = { deployment: { ...deployment, generation: 3 } };
     const rolledBack: ObservedJob = { kind: "healthy", run: aRun({ jobId: "b2".repeat(16) }) };
     assert.deepEqual([decided(healthy, approved), decided(rolledBack, approved)].map(outcome), [
       "deploy empty",
@@ -131,7 +128,7 @@ CREATE TABLE o (k INT, t INT) WITH ('connector' = 'print'); INSERT INTO o SELECT
       [
         decided(healthy, { ...approved, jobKey: "other" }),
         decided(healthy, { ...approved, release: "3" }),
-        decided(redeployed, approved),
+        decided(healthy, approved, redeployed),
       ].map(outcome),
       ["refuse", "refuse", "refuse"],
     );

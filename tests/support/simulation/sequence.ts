@@ -37,7 +37,7 @@ class Sequence {
     settleSeconds: 2,
   };
   private edits = 0;
-  /** The one whose store was written last. */
+  /** The one that last stopped or started the job. */
   private lastMachine: Machine = this.simulation.machine;
   private lastStore: string | undefined;
   /** A deploy has ended without saying what it did, so only its store knows where the job is. */
@@ -178,7 +178,7 @@ class Sequence {
     if (result.outcome === "succeeded" && hadJob) assert.deepEqual(this.simulation.running(), []);
   }
 
-  /** With no further fault, and with the store that was written last, the job must come back with all its state. */
+  /** With no further fault, and with the store that last stopped or started it, the job must come back with all its state. */
   private async recover(): Promise<void> {
     this.note("all is well again");
     await this.deliverLate();
@@ -256,8 +256,7 @@ class Sequence {
     const { machine } = this.simulation;
     return async (effect) => {
       const fault = await interfere?.(effect);
-      const isAction =
-        !["recovered", "amended", "claimed", "moved", undefined].includes(effect.event) && !effect.isCopied;
+      const isAction = ["stopping", "starting"].includes(effect.event!) && !effect.isCopied;
       if (isAction && fault !== "killed-before") [this.lastMachine, this.lastStore] = [machine, effect.store];
       return fault;
     };

@@ -69,7 +69,7 @@ export async function checkJob(session: PulumiSession, job: DeclaredJob, record?
     status: isLost ? "LOST" : expected,
     secretRevisions: planned.plan.secrets.length > 0 ? assessment.secretRevisions : undefined,
     __sealed: unknown.length > 0 ? UNKNOWN : sealedInput(spec, planned.plan),
-    __record: await expectedRecord(spec, journal, assessment),
+    __record: await expectedRecord(spec, context, assessment),
     __review: review && JSON.stringify(review),
     __pending: hasWorkLeft(journal, assessment),
     __staysLost: isLost || undefined,

@@ -1,6 +1,7 @@
 // Translates between a stack record and the hidden properties that hold it.
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { Assessment } from "../../../engine/assess";
+import type { JobContext } from "../../../engine/context";
 import { withApplied } from "../../../engine/planning";
 import { knownSecrets, targetSettingsOf, type JobSpec } from "../../../engine/spec";
 import { secretsUsed } from "../../../journal/deployment";
@@ -54,7 +55,7 @@ export async function recordOutputs(journal: Journal): Promise<Properties> {
 /** The next `check` gets these inputs but no outputs, so they say how the job will stand after the update. */
 export async function expectedRecord(
   { declaration: { stack, resource }, policy }: JobSpec,
-  journal: Journal,
+  { journal, record }: JobContext,
   { pending, planned, run, decision }: Assessment,
 ): Promise<string | undefined> {
   if (!needsTexts(journal, run.location)) return undefined;
@@ -76,7 +77,7 @@ export async function expectedRecord(
     attempt: undefined,
     applied: catalogChanges.length > 0 ? withApplied(planned.applied, planned.release, catalogChanges) : state.applied,
   };
-  return pack({ state: expected, texts: pending.texts });
+  return pack({ state: expected, texts: pending.texts, before: record ? undefined : state.generation });
 }
 
 /** Only a folder goes missing while its cluster runs on, so only then does the stack's state keep the deployment. */
@@ -84,7 +85,7 @@ function needsTexts({ store }: Journal, location: string): boolean {
   return store.uri.startsWith("file:") && !isLocal(location);
 }
 
-function pack({ state, texts }: Omit<JournalCopy, "version">): string {
+function pack({ state, ...rest }: Omit<JournalCopy, "version">): string {
   const brief = { ...state, releases: state.releases.slice(-20) };
-  return gzipSync(JSON.stringify({ version: JOURNAL_COPY_VERSION, state: brief, texts })).toString("base64");
+  return gzipSync(JSON.stringify({ version: JOURNAL_COPY_VERSION, state: brief, ...rest })).toString("base64");
 }
