@@ -4,6 +4,7 @@ import { JobFailure } from "../differential/driver";
 import { breachOf, formatBreach, type Breach } from "../differential/promise";
 import { restoring, type Deployed } from "../differential/restore";
 import { sinksOf, type Change } from "../differential/tables";
+import { isMisplanned } from "./flink-bugs";
 import type { Job } from "./job";
 import { Oracle } from "./oracle";
 import { readingsOf, type Deploy } from "./readings";
@@ -58,7 +59,8 @@ export class Story {
 
   /** Undefined if Flink cannot run the job. */
   async begin(job: Job): Promise<Link | undefined> {
-    const { from, rules } = this.setting;
+    const { from, to, rules } = this.setting;
+    if (isMisplanned(job, to)) return undefined;
     const [bench, sql] = [await Bench.of(from), scriptOf(job, from)];
     return unlessRefused(async () => {
       const plan = await bench.plan(sql);
@@ -77,6 +79,7 @@ export class Story {
   /** Undefined if Flink cannot plan the job. Restores share a folder, so they must take turns. */
   async preview(links: Link[], job: Job) {
     const { to, rules } = this.setting;
+    if (isMisplanned(job, to)) return undefined;
     const [bench, sql, old, deploy] = [await Bench.of(to), scriptOf(job, to), links.at(-1)!, links.length];
     const plan = await unlessRefused(() => bench.plan(sql));
     if (plan === undefined) return undefined;
