@@ -18,8 +18,11 @@ export interface SqlScriptArgs {
   catalog?: CatalogSnapshot;
   /** Parallelism, chaining, CPU and memory for single operators. */
   resources?: OperatorResources;
-  /** UDF and connector jars: paths, URIs or `maven:group:artifact:version`, which brings its own dependencies. */
-  dependencies?: Input<Input<string>[]>;
+  /**
+   * UDF and connector jars: paths, URIs or `maven:group:artifact:version`, which brings its own dependencies. `"auto"`,
+   * alone or in the list, picks the connectors, formats and drivers that the script names.
+   */
+  dependencies?: Input<"auto" | Input<string>[]>;
   /** Values for `${name}` in the script and the catalog. They are laid over `flinksql:variables`. */
   variables?: Input<TextMap>;
   /** Values for `${secret:name}` in options and hints. They reach the job as it is submitted, and no artifact. */

@@ -49,6 +49,7 @@ staging:
   variables:
     STACK: staging
   script:
+    - npm run check-tables
     - pulumi up --stack "$STACK" --yes
 
 prod:
@@ -61,4 +62,5 @@ prod:
   variables:
     STACK: prod
   script:
+    - npm run check-tables
     - pulumi up --stack "$STACK" --yes

@@ -3,14 +3,24 @@ import { digestOfValue } from "../digest";
 import { UserError } from "../errors";
 import { refuseErrors } from "../finding";
 import { isCopy, lostJournal, moveJournal } from "../journal/recovery";
-import { hasJob, ownershipOf, UNCLAIMED, withLatest, type JobState, type Ownership } from "../journal/state";
+import {
+  hasJob,
+  hasLaterStep,
+  ownershipOf,
+  UNCLAIMED,
+  withLatest,
+  type JobState,
+  type Ownership,
+} from "../journal/state";
+import { requireChangedSinksToFit } from "../planner/probes";
 import { log } from "../progress";
 import type { Grant } from "../rollout/approval";
-import { mayBeRunning, observeRun, unreleased } from "../rollout/observed-job";
+import { isLive, mayBeRunning, observeRun, unreleased } from "../rollout/observed-job";
 import { planRollback, rollBack, type Secrets } from "../rollout/rollback";
 import { Steps } from "../rollout/steps";
 import { adopt } from "../rollout/strategies/adopt";
 import { restart } from "../rollout/strategies/restart";
+import { runLaterSteps } from "../rollout/strategies/sequence";
 import { assess, type Assessment } from "./assess";
 import { keepingSecrets, type DeployContext } from "./context";
 import { retire } from "./destroy";
@@ -77,7 +87,8 @@ export function amended(state: JobState, { observed, run }: Pick<Assessment, "ob
     Object.assign(current, { phase: "finished", failure: undefined, replaced: undefined });
   if (current.revision !== run.revision || observed.kind === "lost") return { ...state, current };
   // SQL that plans the same has succeeded if the running release has.
-  const hasSucceeded = observed.kind === "finished" || state.releases.includes(current.release);
+  const hasSucceeded =
+    (observed.kind === "finished" && !hasLaterStep(current)) || state.releases.includes(current.release);
   const releases = hasSucceeded ? withLatest(state.releases, run.release) : state.releases;
   return { ...state, current: { ...current, release: run.release }, releases };
 }
@@ -86,6 +97,10 @@ async function carryOut(spec: JobSpec, context: DeployContext, steps: Steps): Pr
   // The preview's verdicts may be stale by now, so they are made again.
   let assessment = await assessAgain(spec, context);
   steps.ownership = { ...steps.ownership, sinks: sinksOf(assessment.planned.plan) };
+  if (assessment.decision.kind === "deploy" && assessment.running && isLive(assessment.observed)) {
+    const planner = context.session.openPlanner(context.placement.flinkVersion);
+    await requireChangedSinksToFit(planner, assessment.planned, assessment.running.plan);
+  }
   if (assessment.decision.kind === "deploy" && assessment.planned.plan.catalogChanges.length > 0) {
     await changeCatalog(context, steps, assessment);
     assessment = await assessAgain(spec, context, assessment.decision.grant);
@@ -98,9 +113,13 @@ async function carryOut(spec: JobSpec, context: DeployContext, steps: Steps): Pr
     // The user has chosen to go on beside their state, so they are no news to the next deploy.
     const passedOver = [...new Set(unknownState.map(({ jobId }) => jobId))];
     const upgrade = { observed, decision, next: pending, secrets, applied: planned.applied, passedOver };
-    return STRATEGIES[decision.strategy](steps, upgrade);
+    await STRATEGIES[decision.strategy](steps, upgrade);
+    return runLaterSteps(steps, secrets.next);
   }
-  if (decision.kind === "confirm") return confirm(steps, secrets);
+  if (decision.kind === "confirm") {
+    await confirm(steps, secrets);
+    return runLaterSteps(steps, secrets.next);
+  }
   if (decision.kind === "suspend") return retire(steps, observed, "suspended");
 
   const state = amended(steps.state, assessment);

@@ -33,6 +33,8 @@ export const shownSchema = z.object({
   flinkVersion: z.string(),
   status: z.string(),
   secretRevisions: z.record(z.string(), z.number()).default({}),
+  /** What `dependencies: "auto"` has picked. */
+  picked: z.record(z.string(), z.array(z.string())).optional(),
   /** Only outputs have these. */
   jobId: z.string().optional(),
   outputFile: z.string().optional(),

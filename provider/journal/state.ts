@@ -21,6 +21,8 @@ const runSchema = z.object({
   flinkVersion: z.string(),
   mode: z.enum(["streaming", "batch"]),
   bounded: z.boolean(),
+  /** Where a script's statements run in order, which of them this run is, from 0. */
+  step: z.object({ index: z.number(), of: z.number() }).optional(),
   /** Absent for a batch job, which has no state to keep. */
   directories: z.object({ checkpoints: z.string(), savepoints: z.string() }).optional(),
   /** Its checkpoints outlive a cancellation. */
@@ -96,6 +98,10 @@ export function hasJob(state: JobState | undefined): boolean {
     (state?.attempt ?? state?.shadow) !== undefined ||
     (state?.current !== undefined && state.current.phase !== "destroyed")
   );
+}
+
+export function hasLaterStep({ step }: RunRecord): boolean {
+  return step !== undefined && step.index + 1 < step.of;
 }
 
 export function withLatest(list: string[], item: string): string[] {

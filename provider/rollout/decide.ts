@@ -1,6 +1,6 @@
 // What to do about a job. Nothing here does I/O.
 import type { Deployment } from "../journal/deployment";
-import type { RestorePoint, RunRecord } from "../journal/state";
+import { hasLaterStep, type RestorePoint, type RunRecord } from "../journal/state";
 import type { Plan } from "../plan/model";
 import { savepointFormat } from "../targets/state-backend";
 import type { Observation } from "../targets/target";
@@ -69,6 +69,7 @@ export interface Deploy {
   /** What `comparison` was made from. */
   basis?: { deployment: Deployment; plan: Plan; options: CompareOptions };
   grant?: Grant;
+  step?: RunRecord["step"];
 }
 
 export type Decision =
@@ -84,13 +85,14 @@ export function decide(desired: DesiredJob, input: DecisionInput): Decision {
   const run = observed.kind === "none" ? undefined : observed.run;
   const isAsked = request !== undefined || desired.plan.catalogChanges.length > 0;
   const isOver = observed.kind === "finished" || observed.kind === "lost";
-  if (isOver && input.computesTheSame && !isAsked) return { kind: "keep" };
+  const isUnderWay = run !== undefined && hasLaterStep(run) && observed.kind !== "lost";
+  if (isOver && input.computesTheSame && !isAsked && !isUnderWay) return { kind: "keep" };
 
   const isEdited = run?.revision !== desired.revision || isAsked;
   if (!isEdited && desired.suspended) return suspension(observed);
   const isInPlace = run?.location === desired.location && run.phase === "running" && !run.foreign;
   if (!isEdited && !desired.forced && isLive(observed) && isInPlace) {
-    return { kind: run.failure === undefined ? "keep" : "confirm" };
+    return { kind: run.failure === undefined && !isUnderWay ? "keep" : "confirm" };
   }
 
   const left = stateLeftBy(observed);
@@ -102,7 +104,23 @@ export function decide(desired: DesiredJob, input: DecisionInput): Decision {
   }
   const deploy = decideDeploy(desired, input);
   // An edit to a suspended job is judged now, though it runs later.
-  return desired.suspended && deploy.kind === "deploy" ? suspension(observed) : deploy;
+  return desired.suspended && deploy.kind === "deploy" ? suspension(observed) : withStep(deploy, desired, input);
+}
+
+/** The same script goes on with its first unfinished step. Any other begins with its first. */
+function withStep(decision: Decision, { plan, revision }: DesiredJob, input: DecisionInput): Decision {
+  if (decision.kind !== "deploy" || plan.steps === undefined) return decision;
+  const { observed, request, computesTheSame } = input;
+  const run = observed.kind === "none" || observed.run.phase === "destroyed" ? undefined : observed.run;
+  if (decision.source.kind !== "empty") {
+    // State fits only the step that left it. Version 0.1 ran all steps as one job.
+    const { step } = (typeof request === "object" ? request.run : run) ?? {};
+    return { ...decision, step: step && { index: Math.min(step.index, plan.steps - 1), of: plan.steps } };
+  }
+  const isSame = (computesTheSame || run?.revision === revision) && run?.step?.of === plan.steps;
+  const startsAnew = !isSame || request !== undefined || plan.catalogChanges.length > 0;
+  const next = startsAnew ? 0 : (run?.step?.index ?? 0) + (observed.kind === "finished" ? 1 : 0);
+  return { ...decision, step: { index: next % plan.steps, of: plan.steps } };
 }
 
 /** For a job that something else started. `missingNodes` are those of the plan that it does not show. */

@@ -1,6 +1,6 @@
 // What a deploy would lose or cannot rule out, beside what the verdicts say. Nothing here does I/O.
 import { canRewind, transactionLifetimeMs } from "../connectors";
-import type { RestorePoint, RunRecord } from "../journal/state";
+import { hasLaterStep, type RestorePoint, type RunRecord } from "../journal/state";
 import type { Plan } from "../plan/model";
 import type { DecisionInput, RestoreRequest } from "./decide";
 import { isLive, stateLeftBy, type ObservedJob } from "./observed-job";
@@ -51,7 +51,8 @@ export function risksOf(plan: Plan, input: DecisionInput): Risk[] {
     .filter(({ destructive }) => destructive)
     .map(({ digest, summary, line }): Risk => ({ code: "destroys-data", digest, summary, line }));
   const writesAgain = input.computesTheSame && input.request === undefined && catalog.length === 0;
-  const isOver = input.observed.kind === "finished" || input.observed.kind === "lost";
+  const { observed } = input;
+  const isOver = observed.kind === "lost" || (observed.kind === "finished" && !hasLaterStep(observed.run));
   return [...(isOver && writesAgain ? [{ code: "rerun" } as const] : []), ...stateRisks(plan, input), ...catalog];
 }
 

@@ -2,7 +2,7 @@ import pRetry from "p-retry";
 import { messageOf, UserError } from "../errors";
 import { readDeployment } from "../journal/deployment";
 import type { EventDetails, Journal, JournalEntry } from "../journal/journal";
-import { initialState, recordOf, withLatest } from "../journal/state";
+import { hasLaterStep, initialState, recordOf, withLatest } from "../journal/state";
 import type { CurrentRun, JobState, Ownership, RestorePoint, RunRecord } from "../journal/state";
 import { log } from "../progress";
 import type { StoreSettings } from "../stores/settings";
@@ -102,7 +102,8 @@ export class Steps {
       recentRuns: withLatest([...passedOver, ...recentRuns], attempt.jobId),
     };
     await this.record("starting", change, { ...about(attempt), approval });
-    log(`starting job ${attempt.jobId}${attempt.restoredFrom ? ` from ${attempt.restoredFrom}` : ""}`);
+    const step = attempt.step && ` for step ${attempt.step.index + 1} of ${attempt.step.of}`;
+    log(`starting job ${attempt.jobId}${step ?? ""}${attempt.restoredFrom ? ` from ${attempt.restoredFrom}` : ""}`);
     try {
       const target = await this.context.targetOf(attempt);
       await this.withRetry(() => target.start(launch, attempt.restoredFrom));
@@ -129,9 +130,10 @@ export class Steps {
     );
     if (health.kind === "failed") return { reason: health.reason.trim(), committed: health.committed };
     const current = { ...recordOf(run), phase: health.kind };
-    const releases = withLatest(this.state.releases, run.release);
+    const releases = hasLaterStep(run) ? this.state.releases : withLatest(this.state.releases, run.release);
     await this.record(success, { current, attempt: undefined, releases }, { ...about(run), approval });
     if (health.kind === "finished") await this.tidyUp(run);
+    else if (hasLaterStep(run)) log("has not finished yet, and the next step waits for it");
     else if (run.mode === "batch") log("has not finished yet, and is left running");
     else if (health.rows !== "all") log(`${UNPROVEN[health.rows]} in ${settleSeconds} s, so it may yet fail on one`);
     return undefined;
@@ -271,8 +273,8 @@ export class Steps {
 const UNPROVEN = { none: "no row has passed through it", some: "no row has reached some of its sinks" };
 
 /** Whether a rollback may start this run's release again. */
-export function canRunAgain({ mode, phase, foreign, superseded }: CurrentRun): boolean {
-  return mode === "streaming" && !foreign && !superseded && ["running", "stopping", "stopped"].includes(phase);
+export function canRunAgain({ mode, phase, foreign, superseded, step }: CurrentRun): boolean {
+  return mode === "streaming" && !step && !foreign && !superseded && ["running", "stopping", "stopped"].includes(phase);
 }
 
 function about({ jobId, release, restoredFrom }: RunRecord): EventDetails {

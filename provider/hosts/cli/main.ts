@@ -12,9 +12,9 @@ const program = new Command("flinksql")
   .description("Checks, compares, draws and tests Flink SQL jobs with Flink's own planner.")
   .version(version)
   .configureHelp({ showGlobalOptions: true })
-  .option("-c, --catalog <file>", "a catalog snapshot")
+  .option("-c, --catalog <file>", "a catalog: a snapshot, or a .sql file of DDL")
   .option("-r, --resources <file>", "operator resources")
-  .option("-d, --dependency <jar>", "a jar or maven:group:artifact:version; repeatable", collect)
+  .option("-d, --dependency <jar>", "a jar, maven:group:artifact:version, or auto; repeatable", collect)
   .option("--var <name=value>", "the value of ${name}; repeatable", collectPairs)
   .option("--config <key=value>", "a Flink option; repeatable", collectPairs)
   .option("--flink-version <version>", "the Flink to plan with")
@@ -22,6 +22,8 @@ const program = new Command("flinksql")
 
 subcommand("validate <file...>", "check scripts, or folders of them", () => import("./validate.js")) //
   .option("--lint <code=level>", "make a warning off or an error; repeatable", collectPairs);
+
+subcommand("check <file...>", "ask the real systems whether the tables exist and fit", () => import("./check.js"));
 
 subcommand("diff <old> <new...>", "show what the last edit does to a job and its state", () => import("./diff.js"))
   .option("--old-catalog <file>", "the earlier scripts' catalog, if it differs")

@@ -1,9 +1,11 @@
 import { statSync } from "node:fs";
+import { expandAuto } from "../../bundle/auto";
 import { resolveDependencies } from "../../bundle/dependencies";
 import { readSource } from "../../bundle/sources";
 import { sizedRequest } from "../../engine/planning";
 import type { Bundle } from "../../engine/spec";
-import type { UserError } from "../../errors";
+import { UserError } from "../../errors";
+import { chooseFlink } from "../../jvm/flink";
 import { Once } from "../../once";
 import { isError, type Finding } from "../../finding";
 import { openPlanner } from "../../planner";
@@ -27,11 +29,13 @@ export async function bundleOf(script: SourceText, options: Options): Promise<Bu
   const { catalog: catalogFile, resources, dependency = [], var: variables = {}, config = {} } = options;
   const catalog =
     catalogFile === undefined ? undefined : await catalogs.get(catalogFile, () => readSource(catalogFile));
+  const flinkVersion = chooseFlink(options.flinkVersion).version;
+  const { dependencies } = expandAuto(dependency, { script, catalog, variables, flinkVersion });
   return {
     script,
     catalog,
     resources: resources === undefined ? undefined : await readSource(resources),
-    jars: await resolveDependencies(dependency),
+    jars: await resolveDependencies(dependencies),
     variables,
     secrets: secretsIn([script.text, catalog?.text, ...Object.values(config)]),
     config,
@@ -55,7 +59,13 @@ export async function planScript({ file, resources }: ScriptFile, options: Optio
     return { findings: placed([{ severity: "error", code: "unreadable-file", message: script.message }], file) };
   }
   const request = await requestFor(script, { ...options, resources: options.resources ?? resources });
-  const answer = await openPlanner(options.flinkVersion).ask("plan", request);
+  // So is one that the planner fails on.
+  const answer = await openPlanner(options.flinkVersion)
+    .ask("plan", request)
+    .catch((error: unknown): Answer<"plan"> => {
+      if (!(error instanceof UserError && error.message.startsWith("The planner "))) throw error;
+      return { findings: [{ severity: "error", code: "not-planned", message: error.message }] };
+    });
   return { ...answer, findings: placed(answer.findings, file) };
 }
 

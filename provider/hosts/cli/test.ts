@@ -49,7 +49,8 @@ async function runFile(file: string, options: Options): Promise<Result[]> {
   const parsed = parseTestFile(await readSource(file));
   if (Array.isArray(parsed)) return [{ file, passed: false, findings: parsed, sinks: [] }];
 
-  const beside = (name: string | undefined): string | undefined => name && path.join(path.dirname(file), name);
+  const beside = (name: string | undefined): string | undefined =>
+    name && (path.isAbsolute(name) ? name : path.join(path.dirname(file), name));
   const script = await readSource(beside(parsed.script) ?? file.replace(TEST_FILE, ".sql"));
   const request = await requestFor(script, {
     ...options,

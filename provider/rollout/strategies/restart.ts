@@ -10,6 +10,7 @@ import { holdsForCheckpoint, type Deploy } from "../decide";
 import { isLive, runOf, stateLeftBy, unreleased, type ObservedJob } from "../observed-job";
 import { planRollback, resume, rollBack, type RollbackPlan, type Secrets } from "../rollback";
 import { canRunAgain, type Steps } from "../steps";
+import { stepArguments } from "./sequence";
 
 export interface Upgrade {
   observed: ObservedJob;
@@ -34,7 +35,7 @@ export interface Variation {
 export async function restart(steps: Steps, upgrade: Upgrade, variation: Variation = {}): Promise<void> {
   const { observed, next, decision } = upgrade;
   const { source, comparison } = decision;
-  const attempt = { ...next.run, jobId: newJobId(steps.context.jobKey) };
+  const attempt = { ...next.run, jobId: newJobId(steps.context.jobKey), step: decision.step };
   const restore = variation.restore ?? {
     mayDrop: comparison.mayDrop,
     migrate: { id: attempt.jobId, operators: comparison.migrations },
@@ -42,7 +43,7 @@ export async function restart(steps: Steps, upgrade: Upgrade, variation: Variati
   const launch = launchOf(next.deployment, runOf(attempt, steps.context), {
     store: steps.context.journal.store,
     secrets: upgrade.secrets.next,
-    jarArguments: source.kind === "empty" ? [] : restoreArguments(restore),
+    jarArguments: [...(source.kind === "empty" ? [] : restoreArguments(restore)), ...stepArguments(attempt)],
   });
 
   await tryOut(steps, upgrade, attempt, launch, variation);

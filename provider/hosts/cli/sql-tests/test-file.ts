@@ -32,7 +32,8 @@ export interface TestFile extends Omit<z.infer<typeof fileSchema>, "tests"> {
 /** Gives the findings if the file is not a test file. */
 export function parseTestFile({ name: file, text }: SourceText): TestFile | Finding[] {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  // YAML counts a lone CR as a line end, but its parser does not.
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, merge: true });
   const placeAt = (offset: number): { line: number; column: number } => {
     const { line, col } = lineCounter.linePos(offset);
     return { line, column: col };

@@ -11,9 +11,11 @@ export const scriptArgumentsSchema = z.strictObject({
   catalog: z.string().optional().describe("The `reference` of a CatalogSnapshot."),
   resources: z.string().optional().describe("The `reference` of an OperatorResources."),
   dependencies: z
-    .array(z.string().min(1))
+    .union([z.literal("auto"), z.array(z.string().min(1))])
     .optional()
-    .describe("UDF and connector jars: paths, URIs or `maven:group:artifact:version`."),
+    .describe(
+      "UDF and connector jars: paths, URIs or `maven:group:artifact:version`. `auto`, alone or in the list, picks the connectors, formats and drivers that the script names.",
+    ),
   variables: textMap.optional().describe("Values for `${name}` in the script and the catalog."),
   secrets: z.record(z.string(), z.string()).optional().describe("Values for `${secret:name}` in options and hints."),
   config: textMap.optional().describe("Flink options. The script's `SET` wins over them."),

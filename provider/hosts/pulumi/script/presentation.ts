@@ -11,7 +11,7 @@ import type { Properties } from "../lifecycle";
 import type { DeclaredJob } from "./read-job";
 
 export function shownPlan(
-  { spec: { key, bundle }, isInline }: DeclaredJob,
+  { spec: { key, bundle }, isInline, picked }: DeclaredJob,
   plan: Plan,
   identity: Identity,
 ): Properties {
@@ -24,6 +24,7 @@ export function shownPlan(
     totals: formatTotals(totalsOf(plan)),
     options: plan.config,
     jars: jars.length === 0 ? undefined : Object.fromEntries(jars),
+    picked,
   };
 }
 

@@ -1,12 +1,15 @@
 // Translates a resource's arguments into a spec.
+import { expandAuto, hasAuto, type Picks } from "../../../bundle/auto";
 import { resolveDependencies } from "../../../bundle/dependencies";
 import { readSource } from "../../../bundle/sources";
 import { digestOfValue } from "../../../digest";
 import { declare, sharedKey } from "../../../engine/ownership";
+import { Targets } from "../../../engine/placement";
 import { PENDING_VALUE, type Bundle, type Declaration, type JobSpec, type Policy } from "../../../engine/spec";
 import { Refused } from "../../../engine/wording";
 import { UserError } from "../../../errors";
 import type { StackRecord } from "../../../journal/stack-record";
+import { chooseFlink } from "../../../jvm/flink";
 import { secretsNamedIn } from "../../../planner/defaults";
 import { defaultStore } from "../../../stores/open";
 import type { StoreSettings } from "../../../stores/settings";
@@ -31,6 +34,7 @@ const NOT_NEEDED_TO_JUDGE = [
 export interface DeclaredJob {
   spec: JobSpec;
   isInline: boolean;
+  picked?: Picks;
   /** In a preview, the arguments that depend on resources yet to be made. */
   unknown: string[];
   /** With some unknown, the SQL can be validated, but nothing can be said of the state. */
@@ -66,9 +70,19 @@ export async function readJob(
   const placement = { target, artifacts, stateDir: values.stateDir, flinkVersion: values.flinkVersion };
   const allUnknown = [...unknown, ...MAPS.filter((name) => holdsUnknown(values[name]))];
   const isPlaced = record !== undefined || !["target", "artifacts"].some((name) => unknown.includes(name));
+  const bundle = await bundleOf(session, given, artifacts);
+  const spec = { key, declaration, bundle, placement, policy: policyOf(values) };
+  const listed = values.dependencies ?? [];
+  // A cluster may be what chooses the version.
+  const { flinkVersion } =
+    hasAuto(listed) && isPlaced
+      ? await new Targets(session, key, session.openStore(artifacts).uri, [], record).place(spec)
+      : { flinkVersion: chooseFlink(values.flinkVersion ?? record?.flinkVersion).version };
+  const { dependencies, picks } = expandAuto(listed, { ...bundle, flinkVersion }, record?.picked);
   return {
-    spec: { key, declaration, bundle: await bundleOf(session, given, artifacts), placement, policy: policyOf(values) },
+    spec: { ...spec, bundle: { ...bundle, jars: await resolveDependencies(dependencies, artifacts) } },
     isInline: values.file === undefined,
+    picked: picks,
     unknown: allUnknown,
     judgeable: isPlaced && allUnknown.every((name) => NOT_NEEDED_TO_JUDGE.includes(name)),
   };
@@ -86,6 +100,7 @@ function declarationOf({ origin, values }: Arguments<ScriptArguments>): Declarat
   };
 }
 
+/** Without its jars, which may follow from the rest. */
 async function bundleOf(
   session: PulumiSession,
   { origin, values, unknown }: Arguments<ScriptArguments>,
@@ -94,19 +109,18 @@ async function bundleOf(
   if ((values.file === undefined) === (values.sql === undefined)) {
     throw new UserError("invalid-argument: Give either 'file' or 'sql'.");
   }
-  const [script, catalog, resources, jars] = await Promise.all([
+  const [script, catalog, resources] = await Promise.all([
     values.file === undefined
       ? { name: `${origin.name} (inline)`, text: values.sql ?? "" }
       : readSource(values.file, artifacts),
     values.catalog === undefined ? undefined : resolveReference(session, values.catalog, artifacts),
     values.resources === undefined ? undefined : resolveReference(session, values.resources, artifacts),
-    resolveDependencies(values.dependencies ?? [], artifacts),
   ]);
   return {
     script,
     catalog,
     resources,
-    jars,
+    jars: [],
     variables: withUnknownAs(PENDING_VALUE, values.variables),
     config: Object.fromEntries(Object.entries(values.config ?? {}).filter(([, value]) => value !== UNKNOWN)),
     secrets: unknown.includes("secrets")

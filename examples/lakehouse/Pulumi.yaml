@@ -1,0 +1,3 @@
+name: lakehouse
+runtime: nodejs
+description: Orders from MySQL, joined with customers from PostgreSQL, into Iceberg and Paimon.
