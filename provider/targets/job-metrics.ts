@@ -15,7 +15,10 @@ const WRITER =
 /** These only close a sink's chain of operators. They get notices of commits, or nothing. */
 const CHAIN_END = /^(Sink__end|end__Writer)$|^(Sink__)?IcebergSink|^Sink__(clean_commits|compact_commit|dummy)/;
 
-const jobSchema = z.object({ vertices: z.array(z.object({ id: z.string() })) });
+// Flink refuses a request line of over 4 KB.
+const NAMES_IN_A_REQUEST = 10;
+
+const jobSchema = z.object({ vertices: z.array(z.object({ id: z.string(), status: z.string() })) });
 const namesSchema = z.array(z.object({ id: z.string() }));
 const valuesSchema = z.array(z.object({ id: z.string(), sum: z.number(), max: z.number() }));
 export type Metric = z.infer<typeof valuesSchema>[number];
@@ -23,7 +26,11 @@ export type Metric = z.infer<typeof valuesSchema>[number];
 export async function readProgress(client: RestClient, jobId: string): Promise<Progress | undefined> {
   const job = await client.find(`/jobs/${jobId}`, jobSchema);
   const ofVertices = await Promise.all(
-    (job?.vertices ?? []).map(({ id }) => metricsAt(client, `/jobs/${jobId}/vertices/${id}/subtasks/metrics`)),
+    (job?.vertices ?? []).map(async ({ id, status }) => {
+      const metrics = await metricsAt(client, `/jobs/${jobId}/vertices/${id}/subtasks/metrics`);
+      // A bounded source can end before its metrics are first fetched.
+      return metrics ?? (status === "FINISHED" ? [] : undefined);
+    }),
   );
   // A vertex that has not reported yet may hold a sink that no row has reached.
   if (job === undefined || ofVertices.includes(undefined)) return undefined;
@@ -48,9 +55,12 @@ async function metricsAt(client: RestClient, path: string): Promise<Metric[] | u
   const known = ((await client.find(path, namesSchema)) ?? []).map(({ id }) => id);
   if (!known.some((id) => RECEIVED.test(id))) return undefined;
   const wanted = known.filter((id) => isSinkCount(id) || [READ, ROWS_BEHIND, TIME_BEHIND].some((it) => it.test(id)));
-  if (wanted.length === 0) return [];
-  const values = await client.find(`${path}?agg=sum,max&get=${wanted.map(encodeURIComponent).join()}`, valuesSchema);
-  return values?.length === wanted.length ? values : undefined;
+  const values: Metric[] = [];
+  for (let start = 0; start < wanted.length; start += NAMES_IN_A_REQUEST) {
+    const names = wanted.slice(start, start + NAMES_IN_A_REQUEST).map(encodeURIComponent);
+    values.push(...((await client.find(`${path}?agg=sum,max&get=${names.join()}`, valuesSchema)) ?? []));
+  }
+  return wanted.filter(isSinkCount).every((id) => values.some((value) => value.id === id)) ? values : undefined;
 }
 
 function isSinkCount(id: string): boolean {

@@ -102,6 +102,18 @@ describe("a new run on a real cluster", () => {
     await kafka.stop();
   });
 
+  it("counts the rows of many sinks behind a source that has ended", async () => {
+    const names = Array.from({ length: 12 }, (_, index) => `out_${index}`);
+    const sql = `CREATE TABLE ticks (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '10');
+      CREATE VIEW joined AS SELECT n FROM ticks CROSS JOIN (VALUES (1), (2)) AS sides (side);
+      ${names.map((name) => `CREATE TABLE ${name} (n INT) WITH ('connector' = 'blackhole');`).join("")}
+      ${names.map((name) => `INSERT INTO ${name} SELECT n FROM joined;`).join("")}`;
+    const launch = await launchFor("many", { sql, config }, place);
+    assert.deepEqual(await startAndWatch(place, launch, { settleSeconds: 30 }), { kind: "running", rows: "all" });
+    const { sinks } = (await place.target.progress(launch))!;
+    assert.deepEqual(sinks.map(({ name }) => name).sort(), names.sort());
+  });
+
   it("does not go on from a savepoint that a failover has gone back past", async () => {
     const pipeline = new FilePipeline();
     const sql = `${pipeline.tables}INSERT INTO numbered SELECT id, CAST(IF(id > 5, 'x', '1') AS BIGINT) FROM records`;

@@ -12,7 +12,7 @@ import { flinkOnYarn, type FlinkOnYarn } from "../../support/yarn";
 import { SECRET, WordCount } from "./word-count";
 
 function program(args: object): Record<string, string> {
-  const job = JSON.stringify({ secrets: { pattern: SECRET }, deadlineSeconds: 240, ...args });
+  const job = JSON.stringify({ secrets: { pattern: SECRET }, deadlineSeconds: 240, settleSeconds: 2, ...args });
   return {
     "index.js": `const flink = require("pulumi-flink-sql");
       const { jobId, webUrl, savepoint } = new flink.SqlScript("words", ${job});
