@@ -51,6 +51,11 @@ describe("the local cluster", () => {
     }
   });
 
+  it("writes only rows to the output file", () => {
+    const lines = readFileSync(target.cluster.outputFile, "utf8").split("\n").slice(0, -1);
+    assert.deepEqual([...new Set(lines.map((line) => line.replace(/> .*/, "")))], ["count"]);
+  });
+
   it("serves the web UI from the link, which holds no key", async () => {
     const page = await (await fetch(webUrl)).text();
     const script = /src="(main[^"]*)"/.exec(page)![1]!;
