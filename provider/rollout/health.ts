@@ -25,6 +25,8 @@ export interface WatchOptions {
   deadlineSeconds: number;
   /** How long the run is watched if no row reaches its sinks. It comes on top of the deadline. */
   settleSeconds: number;
+  /** Called at each look that finds all tasks of a streaming job running. */
+  onRunning?: () => void;
   clock?: Clock;
 }
 
@@ -47,9 +49,9 @@ type Waiting = { kind: "waiting"; reason: string };
 export async function awaitHealth(
   target: Target,
   run: WatchedRun,
-  { deadlineSeconds, settleSeconds, clock = { now: () => Date.now(), sleep } }: WatchOptions,
+  { deadlineSeconds, settleSeconds, onRunning, clock = { now: () => Date.now(), sleep } }: WatchOptions,
 ): Promise<Health> {
-  const watch = new Watch(target, run, settleSeconds * 1000, clock);
+  const watch = new Watch(target, run, settleSeconds * 1000, clock, onRunning);
   const start = clock.now();
   const patienceMs = (deadlineSeconds + (run.mode === "batch" ? 0 : settleSeconds)) * 1000;
   let [told, toldAt] = ["", start];
@@ -101,6 +103,7 @@ class Watch {
     private readonly run: WatchedRun,
     private readonly settleMs: number,
     private readonly clock: Clock,
+    private readonly onRunning?: () => void,
   ) {}
 
   async look(): Promise<Health | Waiting> {
@@ -116,6 +119,7 @@ class Watch {
     if (seen.status === "starting") return waiting("waiting for all tasks to run");
     if (seen.status === "restarting") return waiting("waiting for the job to recover from a failure");
     if (this.run.mode === "batch") return waiting("waiting for the job to finish");
+    this.onRunning?.();
     return this.prove(seen, (this.stretch ??= { since: this.clock.now() }));
   }
 

@@ -13,10 +13,10 @@ interface Scene {
   at?: Record<number, "rows" | ((job: MemoryJob, target: MemoryTarget) => void)>;
   run?: Partial<WatchedRun>;
   deadlineSeconds?: number;
-  settleSeconds?: number;
+  onRunning?: () => void;
 }
 
-async function watched({ behaviour = "healthy", at = {}, run, deadlineSeconds = 300, settleSeconds = 15 }: Scene) {
+async function watched({ behaviour = "healthy", at = {}, run, deadlineSeconds = 300, onRunning }: Scene) {
   const target = new MemoryTarget();
   const { world } = target;
   const launch = memoryLaunch({ jobKey, jobId: newJobId(jobKey) });
@@ -32,7 +32,7 @@ async function watched({ behaviour = "healthy", at = {}, run, deadlineSeconds = 
     }
     world.advance(ms);
   };
-  const options = { deadlineSeconds, settleSeconds, clock: { ...world.clock, sleep } };
+  const options = { deadlineSeconds, settleSeconds: 15, onRunning, clock: { ...world.clock, sleep } };
   const health = await loggingTo(
     () => undefined,
     () => awaitHealth(target, { ...launch, mode: "streaming", bounded: false, ...run }, options),
@@ -86,6 +86,19 @@ describe("the watch over a new run", () => {
     const fail = (job: MemoryJob) => job.failOver("Again.");
     const { health } = await watched({ at: { 2: fail, 5: (job) => job.takeCheckpoint(), 9: fail } });
     assert.deepEqual(health, failed("Again.", true));
+  });
+
+  it("tells that the tasks run before anything is proved, and not while they do not", async () => {
+    for (const behaviour of ["healthy", "never-starts"] as const) {
+      let [told, toldEarly] = [false, false];
+      await watched({
+        behaviour,
+        deadlineSeconds: 5,
+        onRunning: () => (told = true),
+        at: { 2: () => (toldEarly = told) },
+      });
+      assert.equal(toldEarly, behaviour === "healthy");
+    }
   });
 
   it("waits for every sink", async () => {
