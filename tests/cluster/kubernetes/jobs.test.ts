@@ -5,10 +5,13 @@ import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
 import { bootstrapJar } from "../../../provider/jvm/flink";
 import { openStore } from "../../../provider/stores/open";
 import { openKubernetes } from "../../../provider/targets/kubernetes";
+import { deploymentName } from "../../../provider/targets/kubernetes/manifests";
+import type { Launch, Target } from "../../../provider/targets/target";
 import { deployerPolicy, jobPolicy, type PolicyDocument } from "../../../sdk/aws/policies";
 import { counterSql, printedCounts } from "../../support/counter";
 import { passesHeader, passesJar, shoutJar } from "../../support/functions";
 import { startKubernetes, type TestKubernetes } from "../../support/kubernetes";
+import { launchFor, type Place } from "../../support/launch";
 import { failed, succeeded, TestStack } from "../../support/pulumi";
 import { type S3Server, s3Server } from "../../support/s3";
 import { targetContract } from "../../support/target-contract";
@@ -35,6 +38,11 @@ describe("jobs on Kubernetes", () => {
 
   before(async () => {
     [cluster, s3] = await Promise.all([startKubernetes(), s3Server()]);
+    cluster.operator.defaults = {
+      "kubernetes.operator.job.savepoint-on-deletion": "true",
+      "kubernetes.operator.deployment.rollback.enabled": "true",
+      "kubernetes.operator.job.restart.failed": "true",
+    };
     bucket = await s3.newBucket();
     connection = Object.fromEntries(Object.entries(s3.flinkConfig).filter(([key]) => !key.endsWith("-key")));
     const env = Object.entries(await limitedTo(jobPolicy)).map(([name, value]) => ({ name, value }));
@@ -67,16 +75,70 @@ describe("jobs on Kubernetes", () => {
     );
     assert.equal(await allowed(jobPolicy, new GetObjectCommand(at("jobs/probe"))), false);
     assert.equal(await allowed(deployerPolicy, new DeleteObjectCommand(at("state/probe"))), false);
+    assert.equal(await allowed(deployerPolicy, new DeleteObjectCommand(at("state/a/checkpoints/ha/b/c"))), true);
   });
 
-  targetContract(async () => ({
+  const place = async (): Promise<Place> => ({
     // The tests below have trials. Each costs a JobManager's start.
     target: await openKubernetes({ ...cluster.settings, podTemplate, trial: false }),
     store: openStore(`s3://${bucket}`),
     flinkVersion: "1.20.3",
     stateDir: `s3://${bucket}/state/contract`,
     config: connection,
-  }));
+  });
+
+  targetContract(place);
+
+  describe("a job's first run, which the operator takes for stateless", function () {
+    this.bail(true);
+    let target: Target;
+    let launch: Launch;
+    let checkpoints: string;
+
+    const pods = () => cluster.operator.podsOf(deploymentName(launch, {}))!;
+    const checkpointAfter = (id: number) =>
+      eventually("a checkpoint", async () => {
+        const seen = await target.observe(launch);
+        return seen.status === "running" && seen.latest !== undefined && seen.latest.id > id && seen;
+      });
+
+    before(async () => {
+      const there = await place();
+      const config = { ...connection, "execution.checkpointing.interval": "1s" };
+      launch = await launchFor(
+        "first",
+        { sql: counterSql("${secret:tag}"), secrets: { tag: "hunter2" }, config },
+        there,
+      );
+      checkpoints = launch.config["execution.checkpointing.dir"];
+      await (target = there.target).start(launch, undefined);
+    });
+
+    it("goes on from its checkpoint when someone cancels it and the operator starts it again", async () => {
+      const { latest } = await checkpointAfter(0);
+      const earlier = pods();
+      await fetch(`http://127.0.0.1:${earlier.restPort}/jobs/${launch.jobId}?mode=cancel`, { method: "PATCH" });
+      await eventually("new pods", () => pods().folder !== earlier.folder);
+      const { restored } = await checkpointAfter(0);
+      assert.ok(restored && restored.id >= latest!.id, `It started from ${restored?.path}`);
+    });
+
+    it("stays down when a deploy cancels it, and keeps its checkpoint but no job graph", async () => {
+      const { latest } = await checkpointAfter(0);
+      const state = openStore(checkpoints);
+      assert.deepEqual(await state.list("ha"), [launch.jobId]);
+
+      await target.cancel(launch);
+      assert.deepEqual(await cluster.operator.deployments(), []);
+      const seen = await target.observe(launch);
+      assert.ok(seen.status === "cancelled" && seen.latest!.id >= latest!.id);
+
+      // As the next process would, had this one been killed.
+      await (await place()).target.release(launch, { connection: state.uri, checkpoints });
+      assert.deepEqual(await state.list("ha"), []);
+      assert.ok(await state.has(`${launch.jobId}/chk-${seen.latest!.id}/_metadata`));
+    });
+  });
 
   describe("through Pulumi [extended]", () => {
     const sql = `CREATE TEMPORARY FUNCTION shout AS 'Shout';${counterSql("${secret:tag}", "shout(CAST(n AS STRING))")}`;
@@ -144,6 +206,8 @@ describe("jobs on Kubernetes", () => {
       assert.ok(await openStore(savepoint).has("_metadata"));
       const secrets = (await cluster.api.admin.get("/api/v1/namespaces/jobs/secrets")).data.items;
       assert.deepEqual([await cluster.operator.deployments(), secrets], [[], []]);
+      const checkpoints = savepoint.replace(/\/savepoints\/.*/, "/checkpoints");
+      assert.deepEqual(await openStore(checkpoints).list("ha"), []);
     }
 
     it("adopts a FlinkDeployment that the bare launcher runs, and its count goes on", async () => {
