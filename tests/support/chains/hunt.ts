@@ -7,7 +7,7 @@ import { OLDEST_FLINK } from "../versions";
 import { formatChain, isFault } from "./chain";
 import { FOCUSES } from "./edits";
 import { faultsIn, plant, type Report } from "./explore";
-import { currentRules, firstReleaseRules } from "./rules";
+import { currentRules, firstReleaseRules, rulesAt } from "./rules";
 import { shrink } from "./shrink";
 import type { Setting } from "./story";
 import { summaryOf } from "./summary";
@@ -19,7 +19,7 @@ const options = new Command("test:chains")
   .option("--from <version>", "the Flink version of each first deploy", OLDEST_FLINK)
   .option("--to <version>", "that of the later deploys (default: the same)")
   .addOption(new Option("--focus <edits>", "which edits to draw").choices(FOCUSES).default("all"))
-  .addOption(new Option("--rules <version>", "whose verdicts").choices(["current", "0.1"]).default("current"))
+  .option("--rules <commit>", "takes the verdicts of this commit, or with `0.1` of that release")
   .option("--at-once <count>", "how many jobs run side by side", Number, 4)
   .option("--shrink <count>", "how many distinct faults to shrink and print", Number, 5)
   .option("--log <file>", "appends a line of JSON for each chain")
@@ -51,7 +51,9 @@ function read(file: string): Report[] {
 }
 
 async function main(): Promise<void> {
-  const rules = options.rules === "current" ? currentRules : await firstReleaseRules();
+  const rules = !options.rules
+    ? currentRules
+    : await (options.rules === "0.1" ? firstReleaseRules() : rulesAt(options.rules));
   const setting = { from: options.from, to: options.to ?? options.from, rules };
   const reports: Report[] = options.read ? options.read.flatMap(read) : await hunt(setting);
   console.log(summaryOf(reports).join("\n"));
