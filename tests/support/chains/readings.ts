@@ -212,15 +212,19 @@ function fromTheDeploy(past: Past): Excuse[] {
       excuses.push({ likely: true, apply: (query) => (callsOf(query).find((it) => it.name === name)!.since = since) });
   }
   for (const prefix of inputsOf(past.now).keys()) {
-    // An aggregate stores no columns.
-    if (stagesFrom(prefix.slice(0, -1), 0)(past.now)[0]?.kind === "aggregate") continue;
+    const behind = stagesFrom(prefix.slice(0, -1), 0)(past.now);
+    // An aggregate stores no columns, and a new operator no old rows.
+    if (behind[0]?.kind === "aggregate") continue;
+    const ranBefore = (deploy: number) =>
+      inputAt(past.at(deploy - 1), prefix) &&
+      behind.some(({ id }) => past.at(deploy - 1).stages.some((it) => it.id === id));
     for (const { name } of sourceColumns.filter(({ name }) => namesUsedIn(past.now).has(prefix + name))) {
       const since = past.migratedAt((query) => [
         namesUsedIn(query).has(prefix + name),
         inputAt(query, prefix)?.values?.[name],
       ]);
-      if (since !== undefined)
-        excuses.push({ likely: true, apply: (query) => ((inputAt(query, prefix)!.since ??= {})[name] = since) });
+      if (since === undefined || !ranBefore(since)) continue;
+      excuses.push({ likely: true, apply: (query) => ((inputAt(query, prefix)!.since ??= {})[name] = since) });
     }
   }
   // A stage may have stored the column all along, and then only what it gave out before lacks it.
