@@ -25,7 +25,8 @@ function lackIn(message: string): { needs: Need[]; complaint: string; remedy?: s
   const [, dialect] = /any jdbc factory that can handle url 'jdbc:(\w+):/.exec(message) ?? [];
   if (dialect !== undefined) return { complaint: `No jar has the dialect ${dialect}.`, needs: [`dialect ${dialect}`] };
 
-  const [, twice] = /(?:Multiple factories for identifier|Multiple jdbc \w+ factories) '?([\w-]*)/.exec(message) ?? [];
+  const [, twice] =
+    /(?:Multiple factories for identifier|Multiple jdbc (?:dialect )?factories) '?([\w-]*)/.exec(message) ?? [];
   if (twice === undefined) return { complaint, needs: [] };
   const isJdbc = twice === "jdbc" || message.includes("Multiple jdbc");
   return {
