@@ -52,7 +52,7 @@ export function apply(spec: JobSpec, context: DeployContext, options: ApplyOptio
       sharedKey(context.session, spec.key, spec.declaration) ?? (isOwn ? undefined : otherOwner(spec, context));
     if (refusal !== undefined) throw new Refused(refusal);
     await confirmCopy(context);
-    context.journal = await moveJournal(context.journal, context.store);
+    context.journal = await moveJournal(context.journal, context.home);
 
     const { stack, resource, parents, backend } = spec.declaration;
     const claim: Ownership = { owner, stack, resource, parents, backend };
@@ -132,7 +132,7 @@ async function carryOut(spec: JobSpec, context: DeployContext, steps: Steps): Pr
 async function assessAgain(spec: JobSpec, context: DeployContext, grant?: Grant): Promise<Assessment> {
   const assessment = await assess(spec, context, { thorough: true, grant });
   if (assessment.decision.kind === "refuse") throw new Refused(assessment.decision.refusal);
-  context.journal = await moveJournal(context.journal, context.store);
+  context.journal = await moveJournal(context.journal, context.home);
   return assessment;
 }
 

@@ -18,6 +18,8 @@ export interface JobContext extends RolloutContext {
   session: Session;
   /** The one that the job names. Its journal may be elsewhere until a deploy moves it here. */
   store: Store;
+  /** What that store held when it was looked at. A move appends to this, so that it fails if another deploy has since. */
+  home: Journal;
   /** Absent for a resource that is being created. */
   record?: StackRecord;
   /** The target that the stack has on record, whether or not the job has run there. */
@@ -82,13 +84,15 @@ async function open(
   const previous = record && { record, store: session.openStore(record.artifacts) };
   const reopen = (uri: string): Store =>
     uri === store.uri ? store : session.openStore(typeof connection === "string" ? uri : { ...connection, uri });
+  const home = await Journal.open(store, jobKey);
   const context: JobContext = {
+    home,
     session,
     jobKey,
     connection,
     store,
     record,
-    journal: await findJournal(jobKey, store, reopen, previous),
+    journal: await findJournal(home, reopen, previous),
     openState: (uri) => session.openStateDirectory(uri, connection),
     recordedTarget: async () =>
       record && session.openTarget(record.target, { stack: record.stack, flinkVersion: record.flinkVersion }),

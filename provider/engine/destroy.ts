@@ -23,7 +23,7 @@ export function destroy(context: JobContext, owner: string): Promise<void> {
     await refuseUnknownCopy(context).catch((error) => {
       if (mayRun || isCopy(context.journal) || error instanceof Refused || !(error instanceof UserError)) throw error;
     });
-    context.journal = await moveJournal(context.journal, context.store);
+    context.journal = await moveJournal(context.journal, context.home);
 
     const steps = new Steps(context, ownershipOf(state), { settleSeconds: 0 });
     if (state.shadow !== undefined) {

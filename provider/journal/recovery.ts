@@ -14,16 +14,19 @@ class CopyStore extends MemoryStore {}
 
 /** Reads only. The journal may be in the job's previous store, in one that it has moved to, or in the stack's state. */
 export async function findJournal(
-  jobKey: string,
-  store: Store,
+  home: Journal,
   openStoreAt: (uri: string) => Store,
   previous?: { record: StackRecord; store: Store },
 ): Promise<Journal> {
-  const journal = await follow(jobKey, store, openStoreAt);
+  const { jobKey, store } = home;
+  const journal = await follow(home, openStoreAt);
   if (previous === undefined) return journal ?? Promise.reject(lostJournal(jobKey, store.uri));
   const { record } = previous;
   // A store that the job has left may hold an older journal of it.
-  const other = previous.store.uri === store.uri ? undefined : await follow(jobKey, previous.store, openStoreAt);
+  const other =
+    previous.store.uri === store.uri
+      ? undefined
+      : await follow(await Journal.open(previous.store, jobKey), openStoreAt);
   const found = [journal, other]
     .flatMap((each) => (each?.state && knowsAsMuch(each.state, record) ? each : []))
     .sort((a, b) => (b.state?.generation ?? 0) - (a.state?.generation ?? 0) || b.sequence - a.sequence)[0];
@@ -71,17 +74,17 @@ export async function textsOf({ state, store }: Journal): Promise<JournalCopy["t
 }
 
 /**
- * Brings a journal that was found elsewhere, and what its runs need, into the job's store. Until a deploy succeeds, the
+ * Brings a journal that was found elsewhere, and what its runs need, into the one in the job's store. Until a deploy succeeds, the
  * stack names the old store. So wherever this is cut short, each of the two is either current or points to the other.
  */
-export async function moveJournal(found: Journal, store: Store): Promise<Journal> {
-  const { state, jobKey } = found;
+export async function moveJournal(found: Journal, journal: Journal): Promise<Journal> {
+  const { state } = found;
+  const { store } = journal;
   if (state === undefined || (!isCopy(found) && found.store.uri === store.uri)) return found;
   const from = found.store.uri;
   log(isCopy(found) ? "going on from the stack's state" : `copying the journal from ${from}`);
   const entries = await found.entries();
   await copyArtifacts(entries, found.store, store);
-  const journal = await Journal.open(store, jobKey);
   if (isCopy(found)) {
     await journal.copy(entries);
     return journal;
@@ -97,13 +100,13 @@ export async function moveJournal(found: Journal, store: Store): Promise<Journal
 }
 
 /** `undefined` if it has moved to a store that has lost it. */
-async function follow(jobKey: string, store: Store, openStoreAt: (uri: string) => Store): Promise<Journal | undefined> {
-  const visited = new Set([store.uri]);
-  let journal = await Journal.open(store, jobKey);
+async function follow(first: Journal, openStoreAt: (uri: string) => Store): Promise<Journal | undefined> {
+  const visited = new Set([first.store.uri]);
+  let journal = first;
   // Two that point to each other know the same.
   while (journal.movedTo !== undefined && !visited.has(journal.movedTo)) {
     visited.add(journal.movedTo);
-    journal = await Journal.open(openStoreAt(journal.movedTo), jobKey);
+    journal = await Journal.open(openStoreAt(journal.movedTo), first.jobKey);
     if (journal.state === undefined) return undefined;
   }
   return journal;

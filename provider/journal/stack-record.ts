@@ -21,7 +21,7 @@ export const JOURNAL_COPY_VERSION = 2;
 export const journalCopySchema = z.object({
   version: versionsUpTo(JOURNAL_COPY_VERSION),
   state: jobStateSchema,
-  /** In what a create expects, the generation before it. Pulumi stores such inputs even if the create fails. */
+  /** In a copy that expects a run which may never start: the generation before it. */
   before: z.number().optional(),
   texts: z.array(z.tuple([z.string(), z.string()])),
 });

@@ -14,6 +14,11 @@ export function editedNumbering(mark: number, filter = "TRUE"): string {
   return numbering(filter, `GREATEST(id, -${mark})`);
 }
 
+/** As `editedNumbering`, with each row going through the function `Passes`, whose breaker may then change unasked. */
+export function guardedNumbering(mark: number): string {
+  return numbering("TRUE", `CASE WHEN Passes(id) THEN GREATEST(id, -${mark}) END`);
+}
+
 export function assertEachOnce(rows: number[][], sent: number): true {
   const oneToSent = Array.from({ length: sent }, (_, index) => index + 1);
   const column = (index: number) => rows.map((row) => row[index]!).sort((a, b) => a - b);

@@ -2,7 +2,7 @@
 // stack meets every fault only with FLINKSQL_FAULTS=all.
 import assert from "node:assert/strict";
 import path from "node:path";
-import { assertEachOnce, editedNumbering, FilePipeline } from "../../support/file-pipeline";
+import { assertEachOnce, guardedNumbering, FilePipeline } from "../../support/file-pipeline";
 import type { Standalone } from "../../support/flink-home";
 import { passesHeader, passesJar } from "../../support/functions";
 import { jobStack, type JobStack } from "../../support/jobs";
@@ -68,7 +68,7 @@ class Subject {
   /** Declares a release that differs from all before it, and keeps its state. */
   async edit({ broken = false, session = {}, ...args }: Record<string, any> = {}): Promise<JobStack> {
     const header = passesHeader(broken ? this.cluster.folder : "none");
-    const sql = header + this.pipeline.sql(editedNumbering(++this.edits, "Passes(id)"));
+    const sql = header + this.pipeline.sql(guardedNumbering(++this.edits));
     const dependencies = [await passesJar(), ...this.pipeline.dependencies];
     const target = { session: { url: this.proxy.url, ...session } };
     await this.pipeline.send();

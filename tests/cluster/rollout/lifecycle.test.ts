@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { editedNumbering, FilePipeline } from "../../support/file-pipeline";
+import { FilePipeline, guardedNumbering } from "../../support/file-pipeline";
 import { passesHeader, passesJar } from "../../support/functions";
 import { approvalIn, jobStack, type JobStack } from "../../support/jobs";
 import { temporaryFolder } from "../../support/processes";
@@ -20,7 +20,7 @@ describe("one job's life on a session cluster", function () {
   let name = "orders";
   let job: Record<string, unknown>;
 
-  const edited = (mark: number) => passesHeader(breaker) + pipeline.sql(editedNumbering(mark, "Passes(id)"));
+  const edited = (mark: number) => passesHeader(breaker) + pipeline.sql(guardedNumbering(mark));
   const declare = (change: object = {}) => stack.declare({ [name]: (job = { ...job, ...change }) });
   const deploy = async (change: object = {}) => succeeded(await declare(change).up()).output;
   const outputs = async () => (await stack.outputs())[name];
@@ -131,7 +131,7 @@ describe("one job's life on a session cluster", function () {
   it("goes on from the stack's state on a machine without the store's folder, and can still roll back", async () => {
     loseStore();
     succeeded(await declare().up("--expect-no-changes"));
-    const broken = passesHeader(pipeline.folder) + pipeline.sql(editedNumbering(9, "Passes(id)"));
+    const broken = passesHeader(pipeline.folder) + pipeline.sql(guardedNumbering(9));
     const { output } = failed(await stack.declare({ [name]: { ...job, sql: broken } }).up());
     assert.match(output, /the breaker is open.*previous release runs again/s);
 

@@ -69,6 +69,8 @@ export async function expectedRecord(
     };
     return pack({ state: { ...state, current }, texts: await textsOf(journal) });
   }
+  // Pulumi stores the inputs of a create that fails, and an unconfirmed run may turn out to be all that is needed.
+  const isCertain = record !== undefined && state.attempt === undefined;
   const { catalogChanges } = planned.plan;
   const expected = {
     ...state,
@@ -77,7 +79,7 @@ export async function expectedRecord(
     attempt: undefined,
     applied: catalogChanges.length > 0 ? withApplied(planned.applied, planned.release, catalogChanges) : state.applied,
   };
-  return pack({ state: expected, texts: pending.texts, before: record ? undefined : state.generation });
+  return pack({ state: expected, texts: pending.texts, before: isCertain ? undefined : state.generation });
 }
 
 /** Only a folder goes missing while its cluster runs on, so only then does the stack's state keep the deployment. */
