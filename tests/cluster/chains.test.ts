@@ -49,12 +49,12 @@ describe("generated chains", () => {
     assert.ok(JSON.stringify(chain).length < JSON.stringify(broken.chain).length);
   });
 
-  // Each once broke a promise. Now its last deploy asks, or its tables are right.
+  // Each once broke a promise. Now it is not offered, or it restores, and only tables that are called off are wrong.
   for (const { name, from = OLDEST_FLINK, to = from, chain } of regressions as Regression[]) {
     it(name, async () => {
       const setting = { from, to, rules: currentRules };
       const ending = await runChain(chain, setting);
-      assert.ok(ending.words.length > 0, "Flink refuses the job");
+      assert.equal(ending.words.length, chain.jobs.length - 1, "its last edit was not reached");
       assert.ok(!isFault(ending.result) && ending.result.kind !== "unjudged", formatChain(chain, ending, setting));
     });
   }
