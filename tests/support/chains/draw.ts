@@ -2,36 +2,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { namesUsedIn } from "./job";
 import type { Call, Input, Job, Join, Output, Query, Stage, Window } from "./job";
+import { drawOptions } from "./options";
 import { firstFit, Unfit, type Random } from "./random";
 import { relationOf, type Relation } from "./relations";
 import { sourceColumns, type Column } from "./sources";
 import { scriptOf, statementsOf } from "./sql";
-
-export const optionSets = {
-  "mini-batch": {
-    "table.exec.mini-batch.enabled": "true",
-    "table.exec.mini-batch.allow-latency": "100ms",
-    "table.exec.mini-batch.size": "7",
-  },
-  parallelism: { "parallelism.default": "2" },
-  RocksDB: { "state.backend.type": "rocksdb" },
-  TTL: { "table.exec.state.ttl": "1h" },
-  "one phase": { "table.optimizer.agg-phase-strategy": "ONE_PHASE" },
-  "distinct split": { "table.optimizer.distinct-agg.split.enabled": "true" },
-  normalisation: { "table.exec.source.cdc-events-duplicate": "true" },
-  materialiser: { "table.exec.sink.upsert-materialize": "FORCE" },
-} satisfies Record<string, Record<string, string>>;
-
-const optionChances: Record<keyof typeof optionSets, number> = {
-  "mini-batch": 0.2,
-  parallelism: 0.15,
-  RocksDB: 0.15,
-  TTL: 0.25,
-  "one phase": 0.1,
-  "distinct split": 0.05,
-  normalisation: 0.3,
-  materialiser: 0.1,
-};
 
 export const frames = [
   "ROWS UNBOUNDED PRECEDING",
@@ -45,9 +20,8 @@ const rowFilters = ["a > 10", "a > 40", "a < 70", "b > 1", "b <> 3", "b IS NOT N
 const pins = ["k = 'a'", "k = 'b'", "g = 'a'", "g = 'b'", "n = -1", "n = 1", "k IN ('a', 'c')"];
 
 export function drawJob(random: Random): Job {
-  const chosen = Object.entries(optionChances).filter(([, chance]) => random.chance(chance));
   const job: Job = {
-    options: Object.assign({}, ...chosen.map(([name]) => optionSets[name as keyof typeof optionSets])),
+    options: drawOptions(random),
     widened: sourceColumns.filter(() => random.chance(0.2)).map(({ name }) => name),
     queries: [],
     serial: 0,

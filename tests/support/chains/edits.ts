@@ -1,6 +1,7 @@
 // The edits that a chain is made of. Each changes a copy of the job, or finds that it does not fit.
-import { Draw, frames, optionSets, settle, sinkTexts } from "./draw";
-import { deduplicates, inputsOf, type Job, type Query, type Stage } from "./job";
+import { frames, settle, sinkTexts } from "./draw";
+import { Editor } from "./editor";
+import { deduplicates, type Job } from "./job";
 import { firstFit, Unfit, type Random } from "./random";
 import { columnOf, relationOf } from "./relations";
 import { sourceColumns } from "./sources";
@@ -9,58 +10,6 @@ import { scriptOf } from "./sql";
 /** `migrations` draws mostly those edits that change what an operator stores. */
 export const FOCUSES = ["all", "migrations"] as const;
 export type Focus = (typeof FOCUSES)[number];
-
-/** The job that is being edited, and one of its queries. */
-class Editor extends Draw {
-  readonly query: Query;
-
-  constructor(
-    random: Random,
-    readonly edited: Job,
-  ) {
-    super(random, edited);
-    this.query = random.pick(edited.queries);
-  }
-
-  someInput() {
-    return this.random.pick([...inputsOf(this.query).values()]);
-  }
-
-  someBranch() {
-    return this.random.pick(this.someInput().branches);
-  }
-
-  someStage<Kind extends Stage["kind"]>(...kinds: Kind[]) {
-    const fits = (stage: Stage): stage is Extract<Stage, { kind: Kind }> => kinds.includes(stage.kind as Kind);
-    return this.random.pick(this.query.stages.filter(fits));
-  }
-
-  /** What the stage reads, or with `offset` 1 what it gives. */
-  relationAt(stage: Stage, offset = 0) {
-    const { input, stages } = this.query;
-    return relationOf({ input, stages: stages.slice(0, stages.indexOf(stage) + offset) });
-  }
-
-  someValue() {
-    return this.random.pick(this.query.outputs.filter(({ key, column }) => !key && column));
-  }
-
-  insert<T>(items: T[], item: T): void {
-    items.splice(this.random.chance(0.5) ? items.length : this.random.between(0, items.length), 0, item);
-  }
-
-  write(column: string): void {
-    this.insert(this.query.outputs, { name: this.name(`${column}_`), column });
-  }
-
-  toggle(name: keyof typeof optionSets): void {
-    const { options } = this.edited;
-    for (const [key, value] of Object.entries(optionSets[name])) {
-      if (key in options) delete options[key];
-      else options[key] = value;
-    }
-  }
-}
 
 function remove<T>(items: T[], item: T): void {
   items.splice(items.indexOf(item), 1);

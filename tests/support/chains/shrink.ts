@@ -1,7 +1,8 @@
 // Takes from a chain whatever its fault does not need.
 import { isFault, runChain, type Chain, type Ending } from "./chain";
-import { optionSets, settle } from "./draw";
+import { settle } from "./draw";
 import { callsOf, inputsOf, type Job, type Query } from "./job";
+import { optionSets, without } from "./options";
 import { unlessUnfit, Unfit } from "./random";
 import { scriptOf } from "./sql";
 import type { Setting } from "./story";
@@ -52,7 +53,7 @@ function cutsOf(jobs: Job[]): Cut[] {
     ...Object.values(optionSets).map(
       (set): Cut =>
         (job) =>
-          Object.keys(set).forEach((key) => delete job.options[key]),
+          (job.options = without(job.options, set)),
     ),
     (job) => (job.widened = []),
     ...each(stageIds, (query, id) => (query.stages = query.stages.filter((stage) => stage.id !== id))),

@@ -71,10 +71,8 @@ export class Bench {
   }
 
   static newFolder(): string {
-    return path.join((Bench.scratch ??= temporaryFolder("bench")), String(++Bench.folders));
+    return temporaryFolder("bench");
   }
-  private static scratch?: string;
-  private static folders = 0;
 
   /** Table options are no part of a plan's fingerprint, so one plan serves every folder and job. */
   async plan(sql: string): Promise<Plan> {

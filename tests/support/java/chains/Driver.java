@@ -116,7 +116,9 @@ public final class Driver {
 
   private static Configuration configurationOf(JsonNode object) {
     Configuration configuration = new Configuration();
-    object.fieldNames().forEachRemaining(key -> configuration.setString(key, object.get(key).asText()));
+    object
+        .fieldNames()
+        .forEachRemaining(key -> configuration.setString(key, object.get(key).asText()));
     return configuration;
   }
 

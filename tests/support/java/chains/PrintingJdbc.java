@@ -35,7 +35,9 @@ public final class PrintingJdbc implements DynamicTableSinkFactory {
     Context printing =
         new FactoryUtil.DefaultDynamicTableContext(
             table.getObjectIdentifier(),
-            table.getCatalogTable().copy(Map.of("connector", "print", "print-identifier", identifier)),
+            table
+                .getCatalogTable()
+                .copy(Map.of("connector", "print", "print-identifier", identifier)),
             Map.of(),
             table.getConfiguration(),
             table.getClassLoader(),

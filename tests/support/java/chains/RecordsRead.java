@@ -22,7 +22,9 @@ public final class RecordsRead implements MetricReporterFactory, MetricReporter 
   }
 
   static long by(JobID job) {
-    return BY_JOB.getOrDefault(job.toString(), List.of()).stream().mapToLong(Counter::getCount).sum();
+    return BY_JOB.getOrDefault(job.toString(), List.of()).stream()
+        .mapToLong(Counter::getCount)
+        .sum();
   }
 
   static void forget(JobID job) {
@@ -34,7 +36,8 @@ public final class RecordsRead implements MetricReporterFactory, MetricReporter 
     if (name.equals("numRecordsIn")
         && group.getAllVariables().getOrDefault("<operator_name>", "").startsWith("Source: ")) {
       BY_JOB
-          .computeIfAbsent(group.getAllVariables().get("<job_id>"), job -> new CopyOnWriteArrayList<>())
+          .computeIfAbsent(
+              group.getAllVariables().get("<job_id>"), job -> new CopyOnWriteArrayList<>())
           .add((Counter) metric);
     }
   }

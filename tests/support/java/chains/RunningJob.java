@@ -32,7 +32,8 @@ final class RunningJob {
     for (int source : graph.getSourceIDs()) {
       StreamNode node = graph.getStreamNode(source);
       sources.add(
-          Map.of("name", node.getOperatorName(), "uid", String.valueOf(node.getTransformationUID())));
+          Map.of(
+              "name", node.getOperatorName(), "uid", String.valueOf(node.getTransformationUID())));
     }
     JobGraph job = graph.getJobGraph(RunningJob.class.getClassLoader(), null);
     id = cluster.submitJob(job).get().getJobID();
@@ -74,7 +75,8 @@ final class RunningJob {
   }
 
   private boolean isRunning() throws Exception {
-    for (AccessExecutionVertex task : cluster.getExecutionGraph(id).get().getAllExecutionVertices()) {
+    for (AccessExecutionVertex task :
+        cluster.getExecutionGraph(id).get().getAllExecutionVertices()) {
       // A savepoint is declined by a task that is just finishing.
       boolean ends = task.getTaskNameWithSubtaskIndex().startsWith("Source: once");
       if (task.getExecutionState() != (ends ? ExecutionState.FINISHED : ExecutionState.RUNNING)) {
