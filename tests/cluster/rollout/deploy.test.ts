@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import path from "node:path";
 import { ListObjectsV2Command } from "@aws-sdk/client-s3";
 import { shoutJar, trimJar } from "../../support/functions";
-import { jobStack, type JobStack } from "../../support/jobs";
+import { approvalIn, jobStack, type JobStack } from "../../support/jobs";
 import { outputOf, temporaryFolder } from "../../support/processes";
 import { failed, succeeded } from "../../support/pulumi";
 import { s3Server, type S3Server } from "../../support/s3";
@@ -23,6 +23,7 @@ describe("a word count on the local target, with its artifacts on S3", function 
   let s3: S3Server;
   let bucket: string;
   let input: string;
+  let count: object;
   let deployed: { jobId: string; webUrl: string; outputFile: string };
 
   const catalog = (sink: object = { connector: "print" }, unused = "INT") =>
@@ -77,14 +78,13 @@ describe("a word count on the local target, with its artifacts on S3", function 
       config: { "flinksql:artifacts": { uri: `s3://${bucket}/flink`, s3: { endpoint: s3.endpoint, pathStyle: true } } },
     });
     const dependencies = await Promise.all([trimJar(), shoutJar()]);
-    stack.declare({
-      count: {
-        file: "count.sql",
-        catalog: { file: "catalog.json" },
-        resources: { file: "resources.json" },
-        dependencies,
-      },
-    });
+    count = {
+      file: "count.sql",
+      catalog: { file: "catalog.json" },
+      resources: { file: "resources.json" },
+      dependencies,
+    };
+    stack.declare({ count });
   });
 
   it("validates the script, the catalog, the jars and the resources together in the very first preview", async () => {
@@ -164,6 +164,8 @@ describe("a word count on the local target, with its artifacts on S3", function 
       "count.sql": WORD_COUNT.replace("GROUP BY", "WHERE word <> 'skip'\nGROUP BY"),
       "resources.json": resources(4),
     });
+    // The totals so far hold the words that the filter now skips.
+    stack.declare({ count: { ...count, approveStateLoss: approvalIn(failed(await stack.preview()), "keep") } });
     const { output } = succeeded(await stack.preview("--diff"));
     assert.match(output, /~ parallelism: 2 => 4/);
     assert.match(output, /\+ where\s*: "word <> 'skip'"/);
