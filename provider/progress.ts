@@ -19,5 +19,3 @@ export function loggingAs<T>(name: string, work: () => T): T {
 export function loggingTo<T>(listener: Listener, work: () => T): T {
   return listeners.run(listener, work);
 }
-
-export { log as tell, loggingTo as tellingTo };

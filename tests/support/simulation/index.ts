@@ -31,7 +31,7 @@ export interface Effect {
 }
 /** A `late` request takes effect at the cluster's `deliverLate`. A store's writes are only killed or lose their reply. */
 export type Fault = "killed-before" | "killed-after" | "request-lost" | "reply-lost" | "late";
-export type Interference = (effect: Effect) => Fault | undefined | void | Promise<Fault | undefined | void>;
+export type Interference = (effect: Effect) => Fault | undefined | Promise<Fault | undefined>;
 
 /** The folders of one machine, by URI. */
 export type Machine = Map<string, MemoryStore>;
