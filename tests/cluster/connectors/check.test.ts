@@ -4,10 +4,12 @@ import { expandAuto } from "../../../provider/bundle/auto";
 import { resolveDependencies } from "../../../provider/bundle/dependencies";
 import { openPlanner } from "../../../provider/planner";
 import { formatProbe, requireChangedSinksToFit } from "../../../provider/planner/probes";
+import { flinksql, folderWith } from "../../support/flinksql";
 import { startKafka, type KafkaBroker } from "../../support/kafka";
 import { startMySql, type MySql } from "../../support/mysql";
 import { startPostgres, type Postgres } from "../../support/postgres";
 import { temporaryFolder } from "../../support/processes";
+import { failed } from "../../support/pulumi";
 import { OLDEST_FLINK } from "../../support/versions";
 import { freePort } from "../../support/wait";
 
@@ -50,13 +52,29 @@ describe("asking PostgreSQL about a job's tables", () => {
   after(() => postgres?.stop());
 
   it("finds what fits, and each way not to", async () => {
-    assert.equal(await answerTo(writing("ID BIGINT PRIMARY KEY NOT ENFORCED, name STRING", jdbc("public.people"))), "fits sink t");
-    assert.match(await answerTo(writing(`${KEYED}, fee INT`, jdbc())), /^misfit .*no column fee\. It has id, name, age/);
+    assert.equal(
+      await answerTo(writing("ID BIGINT PRIMARY KEY NOT ENFORCED, name STRING", jdbc("public.people"))),
+      "fits sink t",
+    );
+    assert.match(
+      await answerTo(writing(`${KEYED}, fee INT`, jdbc())),
+      /^misfit .*no column fee\. It has id, name, age/,
+    );
     assert.match(await answerTo(writing(`${KEYED}, age STRING`, jdbc())), /age is declared STRING, and is int4/);
     assert.match(await answerTo(writing("id BIGINT", jdbc())), /: people\.name is NOT NULL[^.]*\.$/);
-    assert.match(await answerTo(writing("id BIGINT, name STRING PRIMARY KEY NOT ENFORCED", jdbc())), /no primary key or unique index on \(name\)/);
+    assert.match(
+      await answerTo(writing("id BIGINT, name STRING PRIMARY KEY NOT ENFORCED", jdbc())),
+      /no primary key or unique index on \(name\)/,
+    );
     assert.match(await answerTo(reading("id BIGINT", jdbc("gone"))), /^misfit source t: .*"gone" does not exist/);
     assert.deepEqual(await postgres.query("postgres", "SELECT * FROM people"), []);
+  });
+
+  it("is what the command prints, with the password from the environment", async () => {
+    const cwd = folderWith({ "job.sql": writing(`${KEYED}, fee INT`, jdbc()) });
+    const env = { FLINKSQL_SECRET_password: PASSWORD };
+    const { stdout } = failed(await flinksql(["check", "job.sql", "--dependency", "auto"], { cwd, env }));
+    assert.match(stdout, /^FAIL job\.sql: sink t: people has no column fee\./);
   });
 
   it("tells a wrong login from a server that it cannot ask", async () => {
@@ -72,7 +90,10 @@ describe("asking PostgreSQL about a job's tables", () => {
       const request = await requestFor(sql);
       return { request, plan: (await planner().ask("plan", request)).plan! };
     };
-    const [running, widened] = [await planned(writing(KEYED, jdbc())), await planned(writing(`${KEYED}, fee INT`, jdbc()))];
+    const [running, widened] = [
+      await planned(writing(KEYED, jdbc())),
+      await planned(writing(`${KEYED}, fee INT`, jdbc())),
+    ];
     await assert.rejects(requireChangedSinksToFit(planner(), widened, running.plan), /no column fee/);
     await requireChangedSinksToFit(planner(), widened, widened.plan);
     const elsewhere = await planned(writing(KEYED, jdbc("people", `127.0.0.1:${await freePort()}`)));
@@ -129,7 +150,10 @@ describe("asking Kafka about a job's topics [extended]", () => {
 
   it("finds those that are missing", async () => {
     assert.equal(await answerTo(reading("n INT", topic("orders"))), "fits source t");
-    assert.match(await answerTo(reading("n INT", topic("orders;refunds"))), /^misfit source t: There is no topic refunds /);
+    assert.match(
+      await answerTo(reading("n INT", topic("orders;refunds"))),
+      /^misfit source t: There is no topic refunds /,
+    );
     assert.match(await answerTo(writing("n INT", topic("refunds"))), /^misfit sink t: There is no topic refunds /);
     assert.match(await answerTo(writing("n INT", topic("orders", `127.0.0.1:${await freePort()}`))), /^unreachable/);
   });
@@ -149,7 +173,9 @@ describe("asking MySQL about a job's tables [extended]", () => {
     assert.equal(await answerTo(writing(KEYED, jdbc)), "fits sink t");
     assert.match(await answerTo(writing(`${KEYED}, fee INT`, jdbc)), /^misfit .*no column fee/);
     assert.match(await answerTo(writing(KEYED, jdbc), "wrong-one"), /^misfit .*Access denied/);
-    const cdc = (table: string) => `'connector' = 'mysql-cdc', 'hostname' = '127.0.0.1', 'port' = '${mysql.port}', ${LOGIN},
+    const cdc = (
+      table: string,
+    ) => `'connector' = 'mysql-cdc', 'hostname' = '127.0.0.1', 'port' = '${mysql.port}', ${LOGIN},
       'database-name' = 'shop', 'table-name' = '${table}'`;
     assert.equal(await answerTo(reading(KEYED, cdc("people_[0-9]+"))), "fits source t");
     assert.match(await answerTo(reading(KEYED, cdc("people"))), /^misfit .*matches shop\.people\./);

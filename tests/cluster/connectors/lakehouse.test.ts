@@ -91,7 +91,9 @@ describe("the lakehouse example, while both databases change [extended]", functi
       postgresHost,
       postgresPort,
     };
-    stack = await TestStack.create({ project: "lakehouse", files: { "index.ts": file("index.ts") }, config });
+    // Nothing here runs long enough to repay an optimising compiler.
+    const env = { JAVA_TOOL_OPTIONS: "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC", PULUMI_NODEJS_TRANSPILE_ONLY: "true" };
+    stack = await TestStack.create({ env, project: "lakehouse", files: { "index.ts": file("index.ts") }, config });
     await stack.setSecret("mysqlPassword", "my-planted");
     await stack.setSecret("postgresPassword", "pg-planted");
   });
