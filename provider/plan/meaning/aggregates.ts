@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Plan } from "../model";
 import { functionOf, functionSchema, valueOf } from "./expression";
 import { orderOf, orderSchema } from "./ranks";
-import { valueType } from "./row-type";
+import { isNullable, typeText, valueType } from "./row-type";
 import { at, parsed, pick, reader, storedAs, storedRows, subjectOf } from "./stream";
 import type { Aggregates, Call, Column, Context, Facet, Reader, Reading, Stream } from "./stream";
 import { composed, phrase, qualified, type Term } from "./term";
@@ -18,6 +18,7 @@ const callsSchema = z.array(
     distinct: z.boolean(),
     approximate: z.boolean(),
     ignoreNulls: z.boolean(),
+    type: ignored,
   }),
 );
 
@@ -47,12 +48,15 @@ function callsOf(calls: z.infer<typeof callsSchema>, columns: Column[], plan: Pl
       });
     const isPlain = plainAccumulators.test(builtIn) && !call.distinct;
     const unguarded = isPlain && builtIn === "SUM" && !retracts[index] ? operands[0]?.zeroIfNull : undefined;
+    const initial = initialResultOf(builtIn);
+    const needsRow = !isNullable(typeText(call.type)) && typeof initial !== "string" && builtIn !== "COLLECT";
     return {
       ...callOn(operands),
       types: isPlain ? (builtIn === "COUNT" ? [] : operands.map(summedAs)) : operands.map(({ type }) => type),
       retracts: retracts[index] ?? false,
       isRowCount: builtIn === "COUNT" && operands.length + filter.length === 0,
-      initial: initialResultOf(builtIn),
+      initial: needsRow ? undefined : initial,
+      needsRow,
       // SUM skips nulls, so it has already added up what it would have with zeros for them.
       continues: unguarded && callOn([unguarded]).meaning,
     };

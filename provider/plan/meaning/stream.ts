@@ -81,6 +81,8 @@ export interface Call extends Term {
   isRowCount: boolean;
   /** Its result before any row, where that is known. */
   initial?: string | null;
+  /** Its result is NOT NULL because a group always has a row. Without one, Flink writes -1 for the null. */
+  needsRow: boolean;
   /** The meaning of another call whose accumulator it can go on from. */
   continues?: string;
 }

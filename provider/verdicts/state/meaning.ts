@@ -70,6 +70,9 @@ export class MeaningChange {
     for (const call of added) this.added.set(call, { additions: [this.addition()], retracted: call.initial });
     this.causes.push({ code: "aggregate-added", added: textsOf(added), kept: textsOf(kept) });
     if (fresh.retracting) this.hinder("retractions", added);
+    // An open window fires whether or not it gets another row.
+    const rowless = this.fresh.traced.kind.endsWith("WindowAggregate") ? added.filter(({ needsRow }) => needsRow) : [];
+    if (rowless.length > 0) this.hinder("not-null", rowless);
   }
 
   private compareRows(

@@ -18,6 +18,7 @@ const join = (columns: string, right = "r", rest = "") =>
   job(
     `S${"L".repeat(columns.split(", ").length)}: SELECT s.k, ${columns} FROM src s JOIN ${right} r ON s.k = r.k ${rest}`,
   );
+const required = (script: string) => swap(script, "b INT", "b INT NOT NULL");
 const keyed = job("LL: SELECT b, SUM(a) FROM src GROUP BY b");
 const retracted = job("SL: SELECT k, SUM(a) FROM src GROUP BY k");
 
@@ -47,6 +48,25 @@ export const migrationEdits: Edit[] = [
     "aggregate-added",
     "column-added",
   ]),
+  lost(
+    "a sum that cannot be null added to a window",
+    required(hop("SUM(a)")),
+    required(hop("SUM(a), SUM(b)")),
+    ["not-migratable"],
+    { says: /no value for SUM\(b\)/ },
+  ),
+  migrated(
+    "that sum with a FILTER, which can",
+    required(hop("SUM(a)")),
+    required(hop("SUM(a), SUM(b) FILTER (WHERE ts IS NOT NULL)")),
+    ["aggregate-added"],
+  ),
+  migrated(
+    "a sum that cannot be null added to totals",
+    required(totals("SUM(a)")),
+    required(totals("SUM(a), SUM(b)")),
+    ["aggregate-added"],
+  ),
   migrated("a key widened", keyed, swap(keyed, "b INT", "b BIGINT"), ["type-widened"]),
   lost("a key narrowed", swap(keyed, "b INT", "b BIGINT"), keyed, ["meaning-changed"], {
     says: /was b BIGINT, now b INT/,
