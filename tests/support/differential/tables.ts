@@ -47,6 +47,8 @@ export function unmatched(left: Row[], right: Row[], columns: string[]): [Row[],
   const inexact = left.filter((row) => open.get(textOf(row, columns))?.pop() === undefined);
   const others = [...open.values()].flat();
   const fits = (a: Row, b: Row) => columns.every((name) => !(name in a && name in b) || a[name] === b[name]);
+  // The rows with the most columns choose first, or one that fits many could take another's only match.
+  inexact.sort((a, b) => Object.keys(b).length - Object.keys(a).length);
   const lonely = inexact.filter((row) => {
     const index = others.findIndex((other) => fits(row, other));
     return index < 0 || others.splice(index, 1).length === 0;

@@ -39,6 +39,16 @@ describe("a table held against the promise", () => {
       assert.equal(breachOf(history, { before: changes(before), after: changes(after) })?.kind, expected);
     });
   }
+
+  it("a retraction finds its own row, among rows from before each of two columns was added", () => {
+    const history = [
+      { schema: { columns: ["k"], primaryKey: [] }, changes: changes("+I[a]") },
+      { schema: { columns: ["k", "v"], primaryKey: [] }, changes: changes("+I[a, 7]") },
+      { schema: { columns: ["k", "v", "w"], primaryKey: [] }, changes: changes("-D[a, 7, null]") },
+    ];
+    const before = changes("+I[a, null, null] +I[a, 7, null]");
+    assert.equal(breachOf(history, { before, after: history[2]!.changes }), undefined);
+  });
 });
 
 describe("the oracle's queries", () => {
