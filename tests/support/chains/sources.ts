@@ -12,9 +12,9 @@ export interface Column {
 export const sourceColumns: (Column & { types: [narrow: string, wide: string] })[] = [
   { name: "id", type: "number", role: "other", nullable: false, types: ["INT", "BIGINT"] },
   { name: "k", type: "text", role: "group", nullable: false, types: ["VARCHAR(10)", "STRING"] },
-  { name: "n", type: "number", role: "group", nullable: false, types: ["INT", "BIGINT"] },
+  { name: "n", type: "number", role: "group", nullable: false, types: ["INT NOT NULL", "BIGINT"] },
   { name: "g", type: "text", role: "group", nullable: false, types: ["STRING NOT NULL", "STRING"] },
-  { name: "a", type: "number", role: "value", nullable: false, types: ["INT", "BIGINT"] },
+  { name: "a", type: "number", role: "value", nullable: false, types: ["INT NOT NULL", "BIGINT NOT NULL"] },
   { name: "b", type: "number", role: "value", nullable: true, types: ["INT", "BIGINT"] },
   { name: "x", type: "number", role: "extra", nullable: true, types: ["INT", "BIGINT"] },
   { name: "y", type: "text", role: "extra", nullable: true, types: ["VARCHAR(20)", "STRING"] },
