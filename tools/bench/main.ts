@@ -3,6 +3,7 @@ import { Argument, Command, InvalidArgumentError } from "commander";
 import { openPlanner } from "../../provider/planner";
 import { DEFAULT_FLINK_VERSION } from "../../provider/jvm/flink";
 import type { Row, Scale } from "./measure";
+import { migrationPause } from "./migration";
 import { changedJobs, growth, unchangedJobs, validation } from "./previews";
 import { throughput, upgradePause } from "./running";
 
@@ -11,6 +12,7 @@ const BENCHMARKS: Record<string, (scale: Scale) => Promise<Row[]>> = {
   unchanged: unchangedJobs,
   validate: validation,
   pause: upgradePause,
+  migration: migrationPause,
   growth,
   throughput,
 };

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { bootstrapJar, DEFAULT_FLINK_VERSION } from "../../provider/jvm/flink";
-import { startStandalone, type Standalone } from "../../tests/support/flink-home";
+import { startStandalone, type FlinkConfig, type Standalone } from "../../tests/support/flink-home";
 import { folderWith } from "../../tests/support/flinksql";
 import { temporaryFolder, type Result } from "../../tests/support/processes";
 import { succeeded, TestStack } from "../../tests/support/pulumi";
@@ -12,18 +12,22 @@ import { inSeconds, medians, type Row, type Scale } from "./measure";
 const THROUGHPUT_SECONDS = 20;
 const CHECKPOINTS = "SET 'execution.checkpointing.interval' = '10 s';";
 
-async function onCluster(measure: (cluster: Standalone) => Promise<Row>): Promise<Row[]> {
+export async function onCluster(
+  measure: (cluster: Standalone) => Promise<Row>,
+  config: FlinkConfig = {},
+): Promise<Row[]> {
   const cluster = await startStandalone(DEFAULT_FLINK_VERSION, {
     "execution.checkpointing.dir": `file://${temporaryFolder("checkpoints")}`,
     // The tests' clusters give up peak speed to start sooner. These later options undo that.
     "env.java.opts.jobmanager": "-XX:TieredStopAtLevel=4",
     "env.java.opts.taskmanager": "-XX:TieredStopAtLevel=4",
     "env.java.opts.client": "-XX:TieredStopAtLevel=4",
+    ...config,
   });
   return [await measure(cluster).finally(() => cluster.stop())];
 }
 
-function stackOn({ url }: Standalone, project: string, sql: string): Promise<TestStack> {
+export function stackOn({ url }: Standalone, project: string, sql: string): Promise<TestStack> {
   const program = `exports.jobId = new (require("pulumi-flink-sql").SqlScript)("job", { file: "job.sql" }).jobId;`;
   const config = { "flinksql:target": { session: { url } } };
   return TestStack.create({ project, config, files: { "index.js": program, "job.sql": sql } });
@@ -35,32 +39,38 @@ function found(pattern: RegExp, result: Result): string {
   return match;
 }
 
-/** Each row tells which version of the job made it, and when. */
+/** Two columns that tell which version of the job made a row, and when. */
+export const stamp = (version: number): string =>
+  `'v${version}', DATE_FORMAT(CURRENT_ROW_TIMESTAMP(), 'yyyy-MM-dd''T''HH:mm:ss.SSS')`;
+
+function stampsOf(cluster: Standalone, version: number): Promise<number[]> {
+  return eventually(`rows of version ${version}`, () => {
+    const stamps = cluster.printed().match(new RegExp(`(?<=\\[v${version}, )[^,]+(?=,)`, "g"));
+    return stamps?.map((made) => Date.parse(made) / 1000);
+  });
+}
+
+/** The seconds from the last row of the version before to the first of this one. */
+export async function pauseBefore(cluster: Standalone, version: number): Promise<number> {
+  const resumed = Math.min(...(await stampsOf(cluster, version)));
+  return resumed - Math.max(...(await stampsOf(cluster, version - 1)));
+}
+
 const stamping = (version: number) => `${CHECKPOINTS}
   CREATE TABLE ticks (k INT) WITH ('connector' = 'datagen', 'rows-per-second' = '50', 'fields.k.min' = '1', 'fields.k.max' = '9');
-  CREATE TABLE stamps (version STRING, made STRING, total BIGINT) WITH ('connector' = 'print');
-  INSERT INTO stamps SELECT 'v${version}', DATE_FORMAT(CURRENT_ROW_TIMESTAMP(), 'yyyy-MM-dd''T''HH:mm:ss.SSS'), total
+  CREATE TABLE stamps (version STRING, made STRING, k INT PRIMARY KEY NOT ENFORCED, total BIGINT) WITH ('connector' = 'print');
+  INSERT INTO stamps SELECT ${stamp(version)}, k, total
   FROM (SELECT k, COUNT(*) AS total FROM ticks GROUP BY k);`;
 
 export function upgradePause(scale: Scale): Promise<Row[]> {
   return onCluster(async (cluster) => {
-    const stampsOf = (version: number) =>
-      eventually(`rows of version ${version}`, () => {
-        const stamps = cluster.printed().match(new RegExp(`(?<=\\[v${version}, )[^,]+(?=,)`, "g"));
-        return stamps?.map((stamp) => Date.parse(stamp) / 1000);
-      });
-    const pauseBefore = async (version: number) => {
-      const resumed = Math.min(...(await stampsOf(version)));
-      return resumed - Math.max(...(await stampsOf(version - 1)));
-    };
-
     let ourVersion = 1000;
     const stack = await stackOn(cluster, "pause", stamping(ourVersion));
     succeeded(await stack.up());
     const upgrade = async () => {
       stack.write({ "job.sql": stamping(++ourVersion) });
       succeeded(await stack.up());
-      return pauseBefore(ourVersion);
+      return pauseBefore(cluster, ourVersion);
     };
 
     let theirVersion = 2000;
@@ -71,10 +81,10 @@ export function upgradePause(scale: Scale): Promise<Row[]> {
       );
     let jobId = await run();
     const stopAndRun = async () => {
-      await stampsOf(theirVersion++);
+      await stampsOf(cluster, theirVersion++);
       const stopped = await cluster.run("flink", ["stop", "--savepointPath", temporaryFolder("savepoint"), jobId]);
       jobId = await run("-s", found(/Path: (\S+)/, stopped));
-      return pauseBefore(theirVersion);
+      return pauseBefore(cluster, theirVersion);
     };
 
     const [ours, theirs] = await medians(scale, upgrade, stopAndRun);
