@@ -84,7 +84,9 @@ function checksFor({ flinkVersion, dependency = [] }: Options): Check[] {
 
 async function versionOf(program: string, flag: string, pattern: RegExp, minimum: string): Promise<string> {
   const env = { PULUMI_SKIP_UPDATE_CHECK: "true" };
-  const { stdout, stderr } = await spawn(program, [flag], { env, timeout: 60_000 }).catch((error: Error) => {
+  // The timer of the `timeout` option outlives a program that is not found.
+  const signal = AbortSignal.timeout(60_000);
+  const { stdout, stderr } = await spawn(program, [flag], { env, signal }).catch((error: Error) => {
     throw hasErrorCode(error.cause, "ENOENT") ? new Error(`${program} was not found`) : error;
   });
   const version = pattern.exec(stdout + stderr)?.[1];

@@ -166,7 +166,12 @@ function aggregate(from: Relation, { id, keys, calls, window }: Aggregate): Resu
   if (keys.length + calls.length === 0) unfit("it would have no columns");
   const results = calls.map((call) => columnFor(call, from));
   const columns = [...keys.map((key) => columnOf(from, key)), ...results];
-  const items = [...keys, ...calls.map((call) => `${callOf(call, from)} AS ${call.name}`)];
+  // A window's sum that cannot be null is 0 until it gets a row.
+  const isRequired = ({ role, nullable }: Column) => role === "value" && !nullable;
+  const startsAtZero = ({ fn, column, filter, since }: Call) =>
+    window && fn === "SUM" && since !== undefined && !filter && isRequired(columnOf(from, column!));
+  const valueOf = (call: Call) => (startsAtZero(call) ? `COALESCE(${callOf(call, from)}, 0)` : callOf(call, from));
+  const items = [...keys, ...calls.map((call) => `${valueOf(call)} AS ${call.name}`)];
   const common = { columns, items, key: keys, filterable: valuesIn(results) };
   if (window === undefined) {
     const rest = `FROM ${from.name}${keys.length > 0 ? ` GROUP BY ${keys.join(", ")}` : ""}`;
