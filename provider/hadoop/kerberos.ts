@@ -25,7 +25,7 @@ export async function negotiateToken(host: string, keytab: Keytab | undefined): 
   const main = ["-cp", bootstrapJar(), "flinksql.hadoop.NegotiateToken"];
   const args = ["-XX:TieredStopAtLevel=1", ...kerberosJavaOptions(), ...main, host, ...identity];
   try {
-    return (await spawn(javaProgram(), args, { stdin: "ignore", timeout: 60_000 })).stdout.trim();
+    return (await spawn(javaProgram(), args, { stdin: "ignore", signal: AbortSignal.timeout(60_000) })).stdout.trim();
   } catch (error) {
     const { cause, stderr } = error as SubprocessError;
     if (hasErrorCode(cause, "ENOENT")) throw javaMissing(cause);
