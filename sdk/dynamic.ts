@@ -53,7 +53,9 @@ export function propertiesOf(name: string, args: object, outputs: string[], pare
       return isSecret ? [key] : [];
     }),
   );
-  const parents = parent?.urn.apply((urn) => urn.split("::")[2]?.replace(/^pulumi:pulumi:Stack$/, ""));
+  // As an output, a component's URN would make each of its children wait for all the others.
+  const urn = parent && new Promise<string>((resolve) => parent.urn.apply(resolve));
+  const parents = urn?.then((text) => text.split("::")[2]?.replace(/^pulumi:pulumi:Stack$/, ""));
   const origin = { project: pulumi.getProject(), stack: pulumi.getStack(), name, parents, defaults: stackDefaults() };
   return {
     ...Object.fromEntries(outputs.map((key) => [key, undefined])),

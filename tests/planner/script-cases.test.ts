@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import path from "node:path";
 import { formatFinding } from "../../provider/finding";
 import cases from "../fixtures/script-cases.json";
@@ -21,7 +22,9 @@ describe("small files after public reports", () => {
       const dependency = words.filter((word) => word.startsWith("maven:"));
       const operands = words.filter((word) => !/^(maven:|--)/.test(word));
       process.chdir(folder);
-      const { ok, text, json } = await require(`../../provider/hosts/cli/${verb}`).run(operands, { dependency });
+      const { ok, text, json } = await createRequire(__filename)(`../../provider/hosts/cli/${verb}`).run(operands, {
+        dependency,
+      });
       assert.equal(ok, exit === 0, text);
       for (const word of mentions) assert.ok(text.toLowerCase().includes(word.toLowerCase()), `${word} in ${text}`);
       for (const file of absent) assert.ok(!existsSync(path.join(folder, file)), file);

@@ -23,7 +23,9 @@ export async function paimonRows(warehouse: string, table: string): Promise<numb
 
 async function startReader() {
   const jars = [
-    ...(await resolveDependencies([...PAIMON_DEPENDENCIES, ...coordinatesOf("connector iceberg", "1.20.3")!])).map((jar) => jar.path),
+    ...(await resolveDependencies([...PAIMON_DEPENDENCIES, ...coordinatesOf("connector iceberg", "1.20.3")!])).map(
+      (jar) => jar.path,
+    ),
     ...(await flinkClassPath({ version: "1.20.3" })),
   ];
   const options = [

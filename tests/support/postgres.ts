@@ -34,7 +34,11 @@ export async function startPostgres(user: string, password: string): Promise<Pos
   const port = await freePort();
   const listen = ["-h", "127.0.0.1", "-p", `${port}`, "-k", ""];
   const log = path.join(folder, "log");
-  const server = startServer(path.join(programs, "postgres"), ["-D", data, "-F", "-c", "wal_level=logical", ...listen], { ...options, log });
+  const server = startServer(
+    path.join(programs, "postgres"),
+    ["-D", data, "-F", "-c", "wal_level=logical", ...listen],
+    { ...options, log },
+  );
 
   async function query(database: string, sql: string): Promise<Record<string, unknown>[]> {
     const types = { getTypeParser: () => (text: string) => text };
