@@ -16,7 +16,7 @@ const samples: { from: string; to: string; focus: Focus; seeds: number[] }[] = [
   { from: OLDEST_FLINK, to: OLDEST_FLINK, focus: "all", seeds: [1, 3, 15001] },
   { from: OLDEST_FLINK, to: OLDEST_FLINK, focus: "migrations", seeds: [4, 5] },
   { from: NEWEST_FLINK, to: NEWEST_FLINK, focus: "migrations", seeds: [14005, 14006] },
-  { from: OLDEST_FLINK, to: NEWEST_FLINK, focus: "migrations", seeds: [14010] },
+  { from: OLDEST_FLINK, to: NEWEST_FLINK, focus: "migrations", seeds: [14005, 14006] },
 ];
 
 describe("generated chains", () => {
