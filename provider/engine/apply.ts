@@ -68,7 +68,11 @@ export function apply(spec: JobSpec, context: DeployContext, options: ApplyOptio
       await carryOut(spec, context, steps);
     } catch (error) {
       const hasActed = context.journal.sequence > before && hasJob(context.journal.state);
-      if (error instanceof UserError && hasActed) await recordClaim().catch(() => undefined);
+      // A takeover that has failed to stop the job leaves it to its owner.
+      const { current, attempt } = context.journal.state ?? {};
+      const runsOn = current?.phase === "running" && current.jobId === state?.current?.jobId && attempt === undefined;
+      const staysTheirs = runsOn && meanwhile.owner !== UNCLAIMED;
+      if (error instanceof UserError && hasActed && !staysTheirs) await recordClaim().catch(() => undefined);
       throw error;
     }
     // The job is deployed, whether or not its cluster answers once more.

@@ -14,6 +14,8 @@ describe(`${SEQUENCES} sequences of edits, kills, lost replies, lost stores and 
       (await runSequence(seed)).forEach((kind) => seen.add(kind));
   });
 
+  it("leave a job to its owner when two takeovers race and fail", () => runSequence(9800));
+
   it("include a kill after each step of a rollout, and each way out", () => {
     const steps = ["stopping", "stopped", "starting", "deployed", "withdrawing", "failed", "rolled-back", "recovered"];
     const ways = [

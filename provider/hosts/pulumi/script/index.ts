@@ -5,6 +5,7 @@ import { apply } from "../../../engine/apply";
 import { openJob, openRecordedJob, type JobContext } from "../../../engine/context";
 import { destroy } from "../../../engine/destroy";
 import { needsAttention, observe, recordedStatus } from "../../../engine/observe";
+import { isOwner } from "../../../engine/ownership";
 import { UserError } from "../../../errors";
 import { hasJob } from "../../../journal/state";
 import { log, loggingAs } from "../../../progress";
@@ -82,7 +83,9 @@ async function deploy(session: PulumiSession, id: string, olds: Properties, chec
       return plain({ ...checked, ...status, ...(await recordOutputs(context.journal)) });
     } catch (error) {
       const { journal } = context;
-      const changedNothing = (journal === found && journal.sequence === before) || (!record && !hasJob(journal.state));
+      const changedNothing =
+        (journal === found && journal.sequence === before) ||
+        (!record && !(hasJob(journal.state) && isOwner(journal.state, id)));
       if (!(error instanceof UserError) || changedNothing) throw error;
       const outputs = { ...(record ? olds : checked), webUrl: undefined, ...recordedStatus(journal) };
       throw new PartialFailure(error, id, plain({ ...outputs, ...(await recordOutputs(journal)) }));
