@@ -182,8 +182,12 @@ describe(`The bootstrap jar on a distribution of Flink ${VERSION}`, () => {
       [1, 3, 1, 2],
     );
     const [{ id }] = (await rest("/taskmanagers")).taskmanagers;
-    const slots = (await rest(`/taskmanagers/${id}`)).allocatedSlots.map(({ resource }: any) => resource);
-    assert.equal(slots.filter((slot: any) => slot.cpuCores === 0.25 && slot.taskHeapMemory === 32).length, 3);
+    // A busy ResourceManager may hand out a slot too many, which the job gives back.
+    await eventually("three slots of that size", async () => {
+      const slots = (await rest(`/taskmanagers/${id}`)).allocatedSlots.map(({ resource }: any) => resource);
+      assert.equal(slots.filter((slot: any) => slot.cpuCores === 0.25 && slot.taskHeapMemory === 32).length, 3);
+      return true;
+    });
 
     const savepoint = await stop(jobId);
     const inputs = {
