@@ -6,6 +6,7 @@ import { labelsOf } from "./labels";
 import { isNeverNull } from "./meaning/expression";
 import { isSink, isSource, trace, type Traced } from "./meaning/trace";
 import { jobTtl, millisecondsOf } from "./meaning/options";
+import { physicalColumns } from "./meaning/table";
 import type { Plan } from "./model";
 
 export type Levels = Record<string, "off" | "warning" | "error">;
@@ -107,7 +108,7 @@ function droppedRows(plan: Plan): Remark[] {
   return trace(plan)
     .filter(isSink)
     .flatMap((sink) => {
-      const written = sink.table?.columns.filter(({ expression, metadata }) => !expression && !metadata) ?? [];
+      const written = physicalColumns(sink.table);
       const [input] = sink.inputs;
       const isSafe = (index: number): boolean =>
         input !== undefined &&

@@ -1,5 +1,4 @@
-import { weighing } from "./causes";
-import { stateOf, type Verdicts } from "./verdicts";
+import { startsSomething, stateOf, type Verdicts } from "./verdicts";
 
 /** The ways on from a change that needs approval, best first. */
 export const CHOICES = ["migrate", "keep", "replay", "reset"] as const;
@@ -13,13 +12,12 @@ export interface Offer extends Verdicts {
 /** `judged` loses no more than it must. `reset` starts the named operators empty, if any can. */
 export function offersFor(judged: Verdicts, reset: Verdicts): Offer[] {
   const offer = (choice: Choice, { verdicts, tables }: Verdicts): Offer => ({ choice, verdicts, tables });
-  const startsSomething = judged.verdicts.some(({ causes }) => weighing(causes, "partial").length > 0);
   // An empty aggregate that is told to take rows back counts below zero, which is no total since any time.
   const goesNegative = reset.verdicts.some(({ causes }) =>
     causes.some((cause) => cause.code === "unseen-retractions" && cause.isAggregate),
   );
   return [
-    ...(stateOf(judged) === "lost" ? [] : [offer(startsSomething ? "migrate" : "keep", judged)]),
+    ...(stateOf(judged) === "lost" ? [] : [offer(startsSomething(judged) ? "migrate" : "keep", judged)]),
     offer("replay", judged),
     ...(stateOf(reset) === "lost" && !goesNegative ? [offer("reset", reset)] : []),
   ];

@@ -1,5 +1,5 @@
 import { digestOfValue } from "../digest";
-import { objections, type Cause } from "./causes";
+import { objections, weighing, type Cause } from "./causes";
 
 /** What becomes of one operator's state. */
 export interface Verdict {
@@ -48,6 +48,11 @@ const STATES = { kept: "kept", new: "kept", migrated: "migrated", dropped: "lost
 export function stateOf({ verdicts }: Pick<Verdicts, "verdicts">): "kept" | "migrated" | "lost" {
   const states = verdicts.map(({ verdict }) => STATES[verdict]);
   return states.includes("lost") ? "lost" : states.includes("migrated") ? "migrated" : "kept";
+}
+
+/** Whether a migration adds something that has no past. */
+export function startsSomething({ verdicts }: Verdicts): boolean {
+  return verdicts.some(({ causes }) => weighing(causes, "partial").length > 0);
 }
 
 export function needsApproval({ verdicts, tables }: Verdicts): boolean {

@@ -3,7 +3,7 @@ import type { Identity } from "../plan/identity";
 import { contrast, excerpt } from "../plan/long-text";
 import { weighing, WEIGHTS, type Cause, type Change, type Code, type Facts, type Hindrance } from "./causes";
 import type { Choice, Offer } from "./choices";
-import { needsApproval, stateOf, type TableVerdict, type Verdict, type Verdicts } from "./verdicts";
+import { needsApproval, startsSomething, stateOf, type TableVerdict, type Verdict, type Verdicts } from "./verdicts";
 
 const list = (items: string[]): string => excerpt(items.join(", "));
 const both = (items: string[]): string => excerpt(items.join(" and "));
@@ -198,8 +198,7 @@ export function formatSummary(judged: Verdicts): string {
 /** Why a deploy asks, in one sentence. */
 export function formatHeadline(judged: Verdicts): string {
   if (stateOf(judged) === "lost") return "This change loses state.";
-  const startsSomething = judged.verdicts.some(({ causes }) => weighing(causes, "partial").length > 0);
-  if (startsSomething) return "This change migrates state, and part of it starts at this deploy.";
+  if (startsSomething(judged)) return "This change migrates state, and part of it starts at this deploy.";
   return `This change keeps all state, but may leave ${both(offTables(judged)) || "a table"} wrong.`;
 }
 

@@ -67,6 +67,11 @@ export function remembers({ states }: { states: State[] }): boolean {
   return states.some((state) => state.nature !== "passing");
 }
 
+/** Whether the state stands for the rows so far, and not for a connector's progress. */
+export function sumsUp({ nature }: State): boolean {
+  return nature === "keyed" || nature === "opaque";
+}
+
 /** The line of the statement that uses a table, or of the INSERT that a node serves. */
 export function lineOf({ table, consumers: [consumer] }: Traced): number | undefined {
   return table?.line ?? (consumer && lineOf(consumer));

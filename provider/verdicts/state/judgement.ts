@@ -2,7 +2,7 @@
 import { resumptionOf, startOf, type Dataset } from "../../connectors";
 import type { OperatorHistory } from "../../plan/identity";
 import type { Term } from "../../plan/meaning/term";
-import { isSink, isSource, lineOf, reach, type Holding, type Traced } from "../../plan/meaning/trace";
+import { isSink, isSource, lineOf, reach, sumsUp, type Holding, type Traced } from "../../plan/meaning/trace";
 import type { Operator } from "../../plan/model";
 import { Additions, type Addition, type Marking } from "../additions";
 import { distinct, objections, weighing, type Cause, type Hindrance } from "../causes";
@@ -79,20 +79,21 @@ export class Judgement {
   private continued(old: Side, fresh: Side): Pick<Verdict, "verdict" | "causes"> {
     const { canonicalSavepoint, emptied, generation } = this.circumstances;
     const { traced, state } = fresh;
-    const sumsUp = state.nature === "keyed" || state.nature === "opaque";
     const meaning = new MeaningChange(old, fresh, this.additions);
     const past = this.edit.historyOf(old.state);
     const inherited = traced.inputs.map(({ output }) => this.driftsIn(output.feeders));
     // A sink's own filters are judged with its table.
     const filters =
-      sumsUp && !isSink(traced) ? judgeFilters(old, fresh, inherited, past.filters ?? [], generation) : undefined;
+      sumsUp(state) && !isSink(traced)
+        ? judgeFilters(old, fresh, inherited, past.filters ?? [], generation)
+        : undefined;
     const causes = [
       ...this.connectorCauses(old, fresh),
       ...meaning.causes,
       ...(emptied.get(state) ?? []),
       ...settingCauses(old, fresh, canonicalSavepoint),
       ...state.operators.flatMap((operator) => this.keyGroupCauses(operator)),
-      ...(sumsUp ? this.inputCauses(old, fresh) : []),
+      ...(sumsUp(state) ? this.inputCauses(old, fresh) : []),
       ...(filters?.causes ?? []),
     ];
     // Only the key that they are filed under finds rows which lack a column.
@@ -115,7 +116,7 @@ export class Judgement {
     for (const operator of state.operators) this.keyGroups.restore(operator, this.recordedKeyGroups(operator));
     if (migration !== undefined) this.migrations.set(state, migration);
     if (filters !== undefined) this.drifts.set(traced, filters.drifts);
-    for (const term of sumsUp ? [...meaning.continued, ...traced.arriving.filters] : []) {
+    for (const term of sumsUp(state) ? [...meaning.continued, ...traced.arriving.filters] : []) {
       this.veto(this.additions.freshIn([term]), "is-read", [this.edit.labelOf(traced, state)]);
     }
     const added = this.followAdditions(fresh, meaning, past.added ?? []);
@@ -146,8 +147,7 @@ export class Judgement {
     causes: Cause[],
   ): Pick<Verdict, "verdict" | "causes"> {
     const { edit } = this;
-    const sumsUp = state.nature === "keyed" || state.nature === "opaque";
-    const resumed = sumsUp ? edit.sourcesOf(traced).filter((source) => this.resumes(source)) : [];
+    const resumed = sumsUp(state) ? edit.sourcesOf(traced).filter((source) => this.resumes(source)) : [];
     const from = traced.table && state.nature === "positions" ? startOf(traced.table) : undefined;
     const all: Cause[] = [...causes, { code: "starts", from, misses: resumed.map((source) => edit.labelOf(source)) }];
     if (resumed.length === 0) return { verdict, causes: all };

@@ -1,5 +1,6 @@
 // What Flink's version and options do to state that would mean the same.
 import { durationText, isOn } from "../../plan/meaning/options";
+import { sumsUp } from "../../plan/meaning/trace";
 import type { Plan } from "../../plan/model";
 import type { Cause, Change } from "../causes";
 import { changeOf, differ } from "../changes";
@@ -9,8 +10,7 @@ const minorsPerMajor = 1000;
 const flink2 = 2 * minorsPerMajor;
 
 export function settingCauses(old: Side, fresh: Side, canonicalSavepoint: boolean): Cause[] {
-  const holdsRows = fresh.state.nature === "keyed" || fresh.state.nature === "opaque";
-  const ofRows = holdsRows
+  const ofRows = sumsUp(fresh.state)
     ? [...formatCauses(old.plan, fresh.plan, canonicalSavepoint), ...timeCauses(old, fresh)]
     : [];
   return [...versionCauses(old, fresh), ...ofRows];

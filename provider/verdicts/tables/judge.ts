@@ -3,7 +3,7 @@ import { locationOf } from "../../connectors";
 import { readsRetractedValues } from "../../connectors/retractions";
 import type { TableHistory } from "../../plan/identity";
 import { knownAs } from "../../plan/meaning/table";
-import { isSink, isSource, reach, remembers, type Traced } from "../../plan/meaning/trace";
+import { isSink, isSource, reach, remembers, sumsUp, type Traced } from "../../plan/meaning/trace";
 import type { TableUse } from "../../plan/model";
 import { distinct, objections, weighing, type Cause } from "../causes";
 import { inputsOf, readAgain } from "../edit";
@@ -146,7 +146,7 @@ function sinkCauses(old: Writer, fresh: Writer, judgement: Judgement): Cause[] {
 function partialOperators({ feeder }: Writer, isGained: boolean, judgement: Judgement): Traced[] {
   return reach(feeder, "inputs").filter((traced) =>
     traced.states.some((state) => {
-      if (state.nature !== "keyed" && state.nature !== "opaque") return false;
+      if (!sumsUp(state)) return false;
       if (judgement.verdicts.get(state)?.verdict === "incompatible") return true;
       return judgement.histories.get(state)?.since !== undefined && (isGained || !judgement.goesOn(state));
     }),
