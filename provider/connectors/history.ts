@@ -23,6 +23,9 @@ export const startsWithSnapshot = (table: Table): boolean => isCdc(table) || isP
 /** Whether a second reader can stop exactly where the first has. */
 export const canHalt = (table: Table): boolean => isTopic(table) || isWatched(table);
 
+/** Whether a second reader can go on from the positions of the first. */
+export const canResumeBeside = (table: Table): boolean => canHalt(table) || isPaimon(table);
+
 /** Whether rows come as they were written, without the columns that were added since. */
 export const keepsOldRows = (table: Table): boolean =>
   isTopic(table) || isFolder(table) || isPaimon(table) || isKinesis(table);

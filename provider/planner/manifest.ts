@@ -40,6 +40,10 @@ export interface HistoryRequest {
   /** A trial makes those of the job's own slots that are missing. */
   createSlots?: boolean;
   gates?: Gate[];
+  /** The nodes of a shadow's aggregates that need not pass on every update. */
+  muted?: number[];
+  /** The first earlier SQL goes on from `snapshot`, and the aggregates at these nodes of it begin with all their rows. */
+  resumed?: number[];
   /** Where the old job's savepoints appear, for sources that halt at their positions. */
   savepoints?: string;
   /** The gates write what they hold. Without it, the job has no sinks. */

@@ -4,7 +4,7 @@ import type { ShadowRun } from "../journal/state";
 import { historyArguments, type Manifest } from "../planner/manifest";
 import { putText } from "../stores/artifacts";
 import type { Launch } from "../targets/target";
-import type { Gate } from "../verdicts/rebuild";
+import { aggregatesToMute, type Gate } from "../verdicts/rebuild";
 import { needsOneReader } from "../verdicts/rebuild/reading";
 import { earlierSql } from "./earlier";
 import { historyRequest } from "./history";
@@ -30,7 +30,7 @@ export async function shadowLaunch(
 ): Promise<Launch> {
   const { journal, jobKey } = steps.context;
   const { plan, config } = next;
-  const earlier = await earlierSql(journal, running, plan, {
+  const earlier = await earlierSql(journal, running, next, {
     fromTime: from !== undefined,
     secrets: Object.keys(secrets),
     jobId: shadow.jobId,
@@ -43,7 +43,11 @@ export async function shadowLaunch(
     earlier: earlier.map(({ sql }) => sql),
   };
 
-  const needsSnapshot = gates.some((gate) => "endColumn" in gate);
+  const oneReader = [plan, ...earlier.map((each) => each.plan)].some(needsOneReader);
+  // A task that rests would never finish a file that it is restored with.
+  const mayResume = observed.kind === "healthy" && observed.run.location === shadow.location && !oneReader;
+  const resumed = mayResume && shadow.restoredFrom === undefined ? earlier[0]?.resumed : undefined;
+  const needsSnapshot = resumed !== undefined || gates.some((gate) => "endColumn" in gate);
   const reading = await historyRequest(steps, { observed, running, plan, from, shadow, needsSnapshot });
   // As the jar does, earlier SQL shares slots of the default size, and gets its own of any other.
   const beside = earlier.flatMap((each, index) =>
@@ -55,8 +59,8 @@ export async function shadowLaunch(
     secrets: [plan, ...earlier.map((each) => each.plan)].flatMap((each) => each.secrets),
   };
   const stored = await putText(journal.store, MANIFEST_NAME, JSON.stringify(manifest));
-  const oneReader = [plan, ...earlier.map((each) => each.plan)].some(needsOneReader);
-  const history = { ...reading, gates, oneReader, savepoints: shadow.directories?.savepoints };
+  const muted = aggregatesToMute(plan);
+  const history = { ...reading, gates, muted, resumed, oneReader, savepoints: shadow.directories?.savepoints };
   return launchOf(
     { ...next, plan: whole, config: { ...config, ...name }, manifest: stored },
     runOf(shadow, steps.context),

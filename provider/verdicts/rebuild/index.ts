@@ -9,6 +9,7 @@ import type { Obstacle } from "./obstacles";
 import { readingObstacles, upstreamOf } from "./reading";
 import { isKeyed, sinksOf, writersOf } from "./sinks";
 
+export { aggregatesToMute, aggregatesToResume } from "./aggregates";
 export type { Gate } from "./gates";
 export { sinksWithOtherKeys } from "./keys";
 export { OBSTACLES, type Obstacle } from "./obstacles";

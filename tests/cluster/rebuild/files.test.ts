@@ -1,48 +1,12 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, utimesSync } from "node:fs";
 import path from "node:path";
 import everyday from "../../support/edits/everyday-edits.json";
-import { temporaryFolder } from "../../support/processes";
-import { localJobs, tableOf, type LocalJob } from "../../support/rebuild/local";
-import { ALL_THAT_IS_LEFT, printTo, reaches, suggestedTimeIn } from "../../support/rebuild/printed";
+import { Folders } from "../../support/rebuild/folders";
+import { localJobs, tableOf } from "../../support/rebuild/local";
+import { ALL_THAT_IS_LEFT, reaches, suggestedTimeIn } from "../../support/rebuild/printed";
 import { NEWEST_FLINK } from "../../support/versions";
 import { eventually } from "../../support/wait";
-
-/** Folders whose files get names that sort against the order of their writing. */
-class Folders {
-  readonly root = temporaryFolder("history");
-  private count = 0;
-
-  constructor() {
-    for (const name of ["events", "orders", "customers", "shops", "firsts", "tops"])
-      mkdirSync(path.join(this.root, name));
-  }
-
-  write(folder: string, rows: object[]): string {
-    const [draft, file] = [path.join(this.root, "draft"), path.join(this.root, folder, `${999 - ++this.count}.json`)];
-    writeFileSync(draft, rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
-    utimesSync(draft, this.count, this.count);
-    renameSync(draft, file);
-    return file;
-  }
-
-  /** The rows in the finished files that a job has written. */
-  read(folder: string): string[] {
-    const names = readdirSync(path.join(this.root, folder)).filter((name) => !name.startsWith("."));
-    const texts = names.map((name) => readFileSync(path.join(this.root, folder, name), "utf8"));
-    return texts
-      .join("")
-      .split("\n")
-      .filter(Boolean)
-      .map((line) => Object.values(JSON.parse(line)).join())
-      .sort();
-  }
-
-  sql(text: string, job: LocalJob): { sql: string } {
-    const sql = text.replaceAll("/data/", `${this.root}/`).replaceAll("'10s'", "'200ms'");
-    return { sql: sql.replace("'connector' = 'print'", printTo(job)) };
-  }
-}
 
 const editNamed = (name: string) => everyday.find((edit) => edit.name === name)!;
 const event = (country: string, amount: number, kind = "sale") => ({
@@ -127,8 +91,11 @@ describe("a rebuild from files", () => {
     }
     assert.equal(job.outputs.jobId, jobId);
     await job.deploy(await job.approved({ ...folders.sql(before, job), replayFrom: ALL_THAT_IS_LEFT }));
-    await reaches(job, ["de, 1, 30.00", "fr, 1, 7.00", "xx, 1, 4.00"]);
+    await reaches(job, ["de, 1, 30.00", "fr, 1, 7.00"]);
   });
+
+  it("finds the keys to delete in history where the job's state has a TTL [extended]", () =>
+    tightensFilter("expiring", { config: { "table.exec.state.ttl": "1 h" } }));
 
   it("deletes the keys of a release before the running one [extended]", async () => {
     const { before, after } = editNamed("filter: exclude test traffic from running totals");

@@ -18,7 +18,7 @@ describe("history in Kafka", () => {
     kafka = await startKafka();
     admin = new Kafka({ brokers: [kafka.servers], logLevel: logLevel.NOTHING }).admin();
     await admin.connect();
-    await kafka.createTopics(["group", "trimmed", "widened", "quiet", "busy", "orders", "sums"]);
+    await kafka.createTopics(["group", "trimmed", "widened", "quiet", "busy", "orders", "sums", "unread", "read"]);
   });
   const jobNamed = localJobs();
   after(async () => {
@@ -116,6 +116,30 @@ describe("history in Kafka", () => {
     await kafka.produce("busy", [{ shop: "old", amount: 10 }, ...payments(1), ...payments(1, { amount: 7 })]);
     await eventually("the next row", () => job.printed().length > 1, { timeoutMs: 30_000 });
     assert.deepEqual(job.printed(), ["+I[a, 10]", "+I[a, 7]"]);
+    await job.destroy();
+  });
+
+  it("gives a filter the job's keys though it has no position in a topic, and has lost rows of another [extended]", async () => {
+    const job = jobNamed("unread", base);
+    const summing = (filter: string) => ({
+      sql: script(job, "'properties.group.id' = 'unread', 'properties.auto.offset.reset' = 'latest'", "SUM(amount)")
+        .sql.replace("'topic' = 'unread", "$&;read")
+        .replace("GROUP BY", `WHERE ${filter} $&`),
+      replayFrom: ALL_THAT_IS_LEFT,
+    });
+    await kafka.produce("unread", payments(1, { shop: "old" }));
+    await job.deploy(summing("TRUE"));
+    let sent = 0;
+    await eventually("a row", async () => {
+      await kafka.produce("read", payments(1, { shop: "lost" }));
+      return ++sent && job.printed().length > 0;
+    });
+    await kafka.produce("read", [...payments(2), ...payments(1, { shop: "small", amount: 1 })]);
+    await eventually("the last row", () => job.printed().includes("+I[small, 1]"));
+    await trim("read", sent);
+
+    await job.deploy(await job.approved(summing("amount > 9")));
+    await reaches(job, ["a, 20", "old, 10"]);
     await job.destroy();
   });
 

@@ -1,8 +1,17 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { packageFile } from "../../../provider/folders";
+import { trace } from "../../../provider/plan/meaning/trace";
 import type { Plan } from "../../../provider/plan/model";
-import { judgeRebuild, OBSTACLES, sinksWithOtherKeys } from "../../../provider/verdicts/rebuild";
+import { compareState } from "../../../provider/verdicts/compare";
+import type { Deployed } from "../../../provider/verdicts/edit";
+import {
+  aggregatesToMute,
+  aggregatesToResume,
+  judgeRebuild,
+  OBSTACLES,
+  sinksWithOtherKeys,
+} from "../../../provider/verdicts/rebuild";
 import { newColumnsOf } from "../../../provider/verdicts/rebuild/columns";
 import { formatCause, formatChoice } from "../../../provider/verdicts/wording";
 import everyday from "../../support/edits/everyday-edits.json";
@@ -123,6 +132,58 @@ describe("whether a rebuild is on offer", () => {
       assert(await runsOld(before!, after!), after);
     }
     assert(await runsOld(SUM, net, true));
+  });
+
+  describe("with an aggregate's rows taken from its state", () => {
+    const set = (key: string, value: string) => ({ more: `SET '${key}' = '${value}';` });
+    const ofTotals = (rest: string) => ({ query: rest.replace("totals", "(SELECT k, SUM(a) AS t FROM s GROUP BY k)") });
+    const unmaterialized = set("table.exec.sink.upsert-materialize", "NONE");
+    const shapes: [name: string, Job, mutes: boolean, resumes: boolean][] = [
+      ["totals", {}, true, true],
+      ["a formula of totals", ofTotals("SELECT k, t * 2 + k FROM totals"), true, true],
+      ["one total of all rows", { query: "SELECT 1, SUM(a) FROM s" }, true, true],
+      ["totals of totals", ofTotals("SELECT t, COUNT(*) FROM totals GROUP BY t"), true, true],
+      ["a filter on the totals", { query: `${SUM} HAVING SUM(a) > 3` }, false, true],
+      ["a filter on key and total", ofTotals("SELECT * FROM totals WHERE k = 1 OR ABS(t) > k"), false, true],
+      ["a total as the key", { ...ofTotals("SELECT t, k FROM totals"), ...unmaterialized }, false, true],
+      ["part of the group as the key", { query: `${SUM}, b`, ...unmaterialized }, false, true],
+      [
+        "a function of the group as the key",
+        { ...ofTotals("SELECT k / 2, t FROM totals"), ...unmaterialized },
+        false,
+        true,
+      ],
+      ["a materialiser", set("table.exec.sink.upsert-materialize", "FORCE"), false, true],
+      ["a TTL", set("table.exec.state.ttl", "1 d"), false, false],
+      ["a TTL in a hint", { query: SUM.replace("SELECT", "SELECT /*+ STATE_TTL('s' = '1d') */") }, false, false],
+      ["nulls that are dropped", set("table.exec.sink.not-null-enforcer", "drop"), false, false],
+      ["a join of the totals", ofTotals("SELECT x.k, t FROM totals AS x JOIN s ON x.k = s.k"), false, false],
+      ["windows", { query: tumble(5) }, false, false],
+      ["a folder that is read once", { source: FILES }, true, false],
+    ];
+    for (const [name, shape, mutes, resumes] of shapes) {
+      it(`${name}: ${mutes ? "new" : "no new"} rows, ${resumes ? "old" : "no old"} keys`, async () => {
+        const plan = await job(shape);
+        const last = trace(plan).findLast(({ kind }) => kind === "GroupAggregate")?.node.id;
+        assert.deepEqual(aggregatesToMute(plan), mutes ? [last] : []);
+        assert.deepEqual(aggregatesToResume(firstDeploy(plan), [], plan, true), resumes ? [last] : undefined);
+      });
+    }
+
+    it("takes no old keys from one that was reset, or that an earlier writer of those keys did not have", async () => {
+      const [first, net] = [await job(), await job({ query: SUM.replace("(a)", "(a - b)") })];
+      const next = await job({ query: SUM.replace("GROUP", "WHERE b > 0 GROUP") });
+      const resumes = (running: Deployed, ...older: Deployed[]) =>
+        aggregatesToResume(running, older, next, false) !== undefined;
+      const after = (plan: Plan) => ({ plan, identity: upgrade(first, plan).identity });
+      const afresh = { plan: first, identity: compareState(undefined, first, { generation: 2 }).identity };
+      const expiring = { ...firstDeploy(first), plan: await job(set("table.exec.state.ttl", "1 d")) };
+      assert.deepEqual(
+        [resumes(after(first), firstDeploy(first)), resumes(after(net)), resumes(afresh, firstDeploy(first))],
+        [true, false, false],
+      );
+      assert(!resumes(after(first), expiring));
+    });
   });
 
   it("says that old rows may lack a new column", async () => {

@@ -1,10 +1,16 @@
 // Rebuilds a generated job after a generated edit, and holds its tables against a job that always ran the new SQL.
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { isDeepStrictEqual } from "node:util";
 import { compareState } from "../../../provider/verdicts/compare";
-import { judgeRebuild, sinksWithOtherKeys } from "../../../provider/verdicts/rebuild";
+import {
+  aggregatesToMute,
+  aggregatesToResume,
+  judgeRebuild,
+  sinksWithOtherKeys,
+} from "../../../provider/verdicts/rebuild";
 import { needsOneReader } from "../../../provider/verdicts/rebuild/reading";
 import { Bench, type Phase } from "../differential/bench";
 import { JobFailure } from "../differential/driver";
@@ -16,8 +22,11 @@ import { Random } from "./random";
 import { Rows } from "./rows";
 import { scriptOf } from "./sql";
 
-/** Gives the kinds of gate that the seed's job was rebuilt with, or why it was not. It throws if a table is wrong. */
-export async function tryRebuild(seed: string, version: string): Promise<{ gates?: string[]; obstacles?: string[] }> {
+/** The kinds of gate that a job was rebuilt with, and the work that its shadow was spared; or why it was not rebuilt. */
+type Outcome = { gates?: string[]; isMuted?: boolean; isResumed?: boolean; obstacles?: string[] };
+
+/** It throws if a table is wrong. */
+export async function tryRebuild(seed: string, version: string): Promise<Outcome> {
   const job = drawJob(new Random(`job ${seed}`));
   const { job: edited } = drawEdit([job], new Random(`rebuild ${seed}`), "all");
   // One reader sets the order of the rows, and with it the watermark.
@@ -52,9 +61,15 @@ export async function tryRebuild(seed: string, version: string): Promise<{ gates
   cpSync(fileURLToPath(snapshot), path.join(savepoints, "cut-1", "savepoint"), { recursive: true });
   const others = sinksWithOtherKeys(old!.plan, fresh!.plan, false);
   const sinks = Object.fromEntries(others.map(({ was, now }) => [was.table.path.join("."), now.node.id]));
-  const earlier = others.length > 0 ? { sql: before, sinks } : undefined;
-  const rebuild = { gates, earlier, snapshot, savepoints, oneReader: plans.some(needsOneReader) };
-  const shadow = await attempt(bench.run({ ...run, deployment: { ...fresh!, rebuild }, phases: early }));
+  const earlier = others.length > 0 ? { ...old!, sql: before, sinks } : undefined;
+  const [oneReader, muted] = [plans.some(needsOneReader), aggregatesToMute(fresh!.plan)];
+  const mayResume = earlier && !oneReader && isDeepStrictEqual(old!.plan.config, fresh!.plan.config);
+  const resumed = mayResume ? aggregatesToResume(old!, [], fresh!.plan, false) : undefined;
+  const rebuild = { gates, earlier, snapshot, savepoints, oneReader, muted, resumed };
+  const input = resumed ? { history, phases: [early[1] ?? []] } : { phases: early };
+  const shadow = await attempt(bench.run({ ...run, deployment: { ...fresh!, rebuild }, ...input }));
+  const hasResumed = readdirSync(fileURLToPath(snapshot)).some((name) => name.startsWith("_metadata-"));
+  assert.equal(hasResumed, resumed !== undefined, `The old SQL has read history.${story}`);
   const from = { savepoint: shadow.at(-1)!.savepoint, identity: fresh!.identity };
   const takeover = { ...fresh!, from, rebuild: { gates, snapshot, open: true } };
   const rebuilt = await attempt(bench.run({ ...run, deployment: takeover, phases: [[], ...late] }));
@@ -96,5 +111,5 @@ export async function tryRebuild(seed: string, version: string): Promise<{ gates
       );
     }
   }
-  return { gates: kinds };
+  return { gates: kinds, isMuted: muted.length > 0, isResumed: hasResumed };
 }

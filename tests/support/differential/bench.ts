@@ -25,7 +25,7 @@ export interface Deployment {
   /** For a restore. */
   from?: RestoreRequest & { savepoint: string; identity: Identity };
   /** For a rebuild. A shadow, whose gates are not open, is cancelled after its last savepoint. */
-  rebuild?: HistoryRequest & { earlier?: { sql: string; sinks: Record<string, number> } };
+  rebuild?: HistoryRequest & { earlier?: Omit<Deployment, "rebuild"> & { sql: string; sinks: Record<string, number> } };
 }
 
 export interface Run {
@@ -116,7 +116,8 @@ export class Bench {
       };
 
       const resumed = deployment?.from ? Object.values(uidsOf(deployment.from.identity)) : [];
-      const anew = sources.filter(({ uid }) => !resumed.includes(uid));
+      const isResumed = (uid: string) => resumed.includes(uid) || (rebuild?.resumed && uid.startsWith("rebuild-"));
+      const anew = sources.filter(({ uid }) => !isResumed(uid));
       for (const file of fixed) records += readersOf(file, anew) * recordsIn(file);
       await feed(history, anew);
       // Files are read in any order, and side by side, unless a barrier parts them.
@@ -161,15 +162,17 @@ function foldersOf(sql: string): Map<string, string> {
 }
 
 function launchOf(sql: string, folder: string, variables: Record<string, string>, deployment?: Deployment) {
-  const script = scriptOf(sql);
   if (deployment === undefined) {
     const assignments = Object.entries(variables).flatMap(([name, value]) => ["--var", `${name}=${value}`]);
-    return { arguments: ["--script", script.text, ...assignments] };
+    return { arguments: ["--script", scriptOf(sql).text, ...assignments] };
   }
-  const { plan, identity, from, rebuild: { earlier, ...history } = {} } = deployment;
-  const { fingerprint } = plan.digests;
-  const manifest: Manifest = { version: 1, script, variables, fingerprint, uids: uidsOf(identity) };
-  if (earlier) manifest.earlier = [{ ...manifest, script: scriptOf(earlier.sql), sinks: earlier.sinks }];
+  const { from, rebuild: { earlier, ...history } = {} } = deployment;
+  const manifestOf = (text: string, { plan, identity }: Deployment): Manifest => {
+    const { fingerprint } = plan.digests;
+    return { version: 1, script: scriptOf(text), variables, fingerprint, uids: uidsOf(identity) };
+  };
+  const manifest = manifestOf(sql, deployment);
+  if (earlier) manifest.earlier = [{ ...manifestOf(earlier.sql, earlier), sinks: earlier.sinks }];
   const file = path.join(folder, "deployment.json");
   writeFileSync(file, JSON.stringify(manifest));
   return {

@@ -144,13 +144,27 @@ public final class History {
       }
     }
     for (int i = 0; i < earlier.size(); i++) {
-      gates.addEarlier(
-          compiler.apply(earlier.get(i)), sinksOf(earlier.get(i)), "earlier-" + i + "-");
+      CompiledJob older = compiler.apply(earlier.get(i));
+      gates.addEarlier(older, sinksOf(earlier.get(i)), "earlier-" + i + "-");
+      if (i == 0 && request.has("resumed") && !dryRun) {
+        resume(older, earlier.get(i));
+      }
     }
     if (!areOpen) {
+      for (JsonNode node : request.path("muted")) {
+        MutedAggregate.install(Gates.lastOf(job, node.asInt(), Operator::isKeyed).streamNode());
+      }
       gates.makeShadow(sources);
     } else if (!dryRun && request.has("snapshot")) {
       CheckpointNumbers.goOnFrom(request.get("snapshot").asText(), job);
+    }
+  }
+
+  private void resume(CompiledJob running, JsonNode manifest) throws IOException {
+    try {
+      Resumption.apply(job, running, manifest, request);
+    } catch (IOException e) {
+      requireRecovery(e);
     }
   }
 

@@ -61,7 +61,11 @@ final class Sources {
           : new FileBacklog.OfFiles(ends, request.path("oneReader").asBoolean());
     }
     if (ConsumerInternals.readsKafka(source)) {
-      ConsumerInternals.failOnLostMessages(source);
+      // Earlier SQL may go on from a job that has no position yet, or one that retention has
+      // passed.
+      if (all.containsValue(source)) {
+        ConsumerInternals.failOnLostMessages(source);
+      }
       return new KafkaBacklog.OfTopics(source, cuts);
     }
     if (cuts == null && PaimonInternals.readsPaimon(source)) {

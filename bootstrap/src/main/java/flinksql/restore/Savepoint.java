@@ -71,7 +71,7 @@ public final class Savepoint {
   }
 
   /** Files the entries under new ids, in memory, and forgets all others. */
-  void reassign(Map<OperatorID, OperatorID> newIds) {
+  public void reassign(Map<OperatorID, OperatorID> newIds) {
     Map<OperatorID, OperatorState> old = new LinkedHashMap<>(states);
     states.clear();
     old.forEach(
