@@ -70,8 +70,10 @@ function sourcesOf({ tables }: Plan): string[] {
 
 /** A shadow has the new deployment's Flink, jars and options, which must read the running job's state. */
 function runsAlike(running: Deployment, next: Deployment): boolean {
+  const bearsOnState = ([key]: [string, string]): boolean =>
+    /^(state\.|pipeline\.(max-parallelism|operator-chaining|serialization))/.test(key);
   const settingOf = ({ plan, config, dependencies }: Deployment): string =>
-    digestOfValue([plan.flinkVersion, config, dependencies]);
+    digestOfValue([plan.flinkVersion, Object.entries(config).filter(bearsOnState).sort(), dependencies]);
   return settingOf(running) === settingOf(next);
 }
 

@@ -53,7 +53,12 @@ export class ShadowWatch {
     for (; ; await sleep(START_POLL_MS)) {
       const seen = await observeShadow(this.steps, this.shadow);
       const at = Date.now();
-      if (seen.status === "running") this.ranAt = at;
+      const isRestoring = seen.status !== "absent" && seen.isRestoring === true;
+      if (seen.status === "running" || isRestoring) this.ranAt = at;
+      if (isRestoring && at - this.told.at >= REPORTS.longestGapMs) {
+        status("the rebuild is still loading state");
+        this.told = { ...this.told, at };
+      }
       if (!hasNotEnded(seen) || isCrashLooping(seen) || at - this.ranAt > LONGEST_OUTAGE_MS)
         throw await this.giveUp(seen);
       if (seen.status === "running" && seen.history !== undefined) {

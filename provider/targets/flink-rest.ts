@@ -199,6 +199,7 @@ export class FlinkRest {
     const snapshotAt = Math.max(completed?.latest_ack_timestamp ?? 0, savepoint?.latest_ack_timestamp ?? 0);
     return {
       status: statusOf(job, failure !== undefined),
+      isRestoring: job.vertices.some(({ tasks }) => (tasks.INITIALIZING ?? 0) > 0),
       completedSnapshots: checkpoints?.counts.completed ?? 0,
       latest: checkpoints && latestSnapshot(jobId, checkpoints, failure?.time),
       restored: restorable(restored),

@@ -150,6 +150,8 @@ export type Observation =
   | {
       /** `running` means every task runs or has finished. `starting` is also a cluster that is coming up. */
       status: "starting" | "running" | "restarting" | "finished" | "cancelled" | "failed";
+      /** Some of its tasks have their slots, and are loading their state. */
+      isRestoring?: boolean;
       /** Checkpoints and savepoints that this run has completed. */
       completedSnapshots: number;
       /** The newest of them that can be restored. */

@@ -107,7 +107,8 @@ export class MemoryJob {
   readonly failures: Required<Omit<Failure, "task">>[] = [];
   /** What a savepoint waits for before it begins. */
   hold?: () => Promise<void>;
-  private upAt: number;
+  /** When its tasks have loaded their state. */
+  upAt: number;
   private periodicAt = 0;
   private counter = 0;
   private state: State = { offset: 0, count: 0 };
@@ -218,6 +219,7 @@ export class MemoryJob {
     const takesCheckpoints = "execution.checkpointing.dir" in this.launch.config;
     return {
       status: this.status,
+      isRestoring: this.status === "starting" && this.behaviour !== "never-starts",
       completedSnapshots: this.snapshots.length,
       latest: this.stop ?? (checkpoint && { id: checkpoint.id, path: checkpoint.path }),
       restored: this.restored,

@@ -1,5 +1,6 @@
 // Rebuilds on clusters in memory. `tests/cluster/rebuild` has the real ones.
 import assert from "node:assert/strict";
+import { RECORD_NAME } from "../../../provider/journal/deployment";
 import { killAfter } from "../../support/rebuild/local";
 import { historyOf, KEY, RebuildSimulation } from "../../support/rebuild/simulated";
 import { scriptOf, Stack, type Interference } from "../../support/simulation";
@@ -79,6 +80,51 @@ describe("a rebuild", () => {
     )!;
     assert.match(reports[0], /has read 0% of the history, with about 2 hours 59 minutes to go/);
     assert(reports.length >= 30 && reports.length <= 40, String(reports.length));
+  });
+
+  it("waits for a shadow that takes long to load state", async () => {
+    await begin();
+    const { add } = simulation.world;
+    simulation.world.add = (job) => ((job.upAt += job.launch.slot ? 20 * 60_000 : 0), add(job));
+    assert.match(succeeded(await simulation.up(await simulation.approved({ sql: "sumB" }))).output, /still loading/);
+    runsAlone("sumB");
+  });
+
+  describe("takes the old keys from the job's state", () => {
+    const edit = { sql: "sumB", replayFrom: "1970-01-01T00:00:01Z" };
+    async function resumes(job: object = {}): Promise<boolean> {
+      succeeded(await simulation.up(await simulation.approved({ ...edit, ...job })));
+      const { resumed, snapshot } = historyOf(simulation.runs.findLast(({ launch }) => launch.slot)!)!;
+      assert.equal(resumed === undefined, snapshot === undefined);
+      return resumed !== undefined;
+    }
+
+    it("after upgrades, and after a rebuild", async () => {
+      await begin();
+      succeeded(await simulation.up({ sql: "sumA 2" }));
+      assert(await resumes());
+      assert(await resumes({ sql: "sumA" }));
+    });
+
+    it("but not under other options", async () => {
+      await begin();
+      assert(!(await resumes({ config: { "state.backend.type": "rocksdb" } })));
+    });
+
+    it("but not from a job that is suspended", async () => {
+      await begin();
+      succeeded(await simulation.up({ sql: "sumA", suspended: true }));
+      assert(!(await resumes()));
+    });
+
+    it("but not after a replay, though the release before that is pruned", async () => {
+      await begin({ sql: "sumB" });
+      const store = simulation.machine.get("file:///store")!;
+      const first = (await store.files("artifacts")).filter(({ key }) => key.endsWith(RECORD_NAME));
+      succeeded(await simulation.up(await simulation.approved({ ...edit, sql: "sumA" }, "replay")));
+      for (const { key } of first) await store.remove(key);
+      assert(!(await resumes()));
+    });
   });
 
   it("has a replay read from replayFrom, in its own group", async () => {
