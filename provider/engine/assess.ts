@@ -107,7 +107,12 @@ async function assessJob(spec: JobSpec, context: DeployContext, options: AssessO
   const assessment = { ...judged, decision, oncePromoted, planned, findings, run, secretRevisions: revisions, running };
   if (decision.kind !== "deploy") return assessment;
 
-  const parts = { operators: decision.comparison.identity, generation, bootstrap: await session.bootstrapJar() };
+  const parts = {
+    operators: decision.comparison.identity,
+    generation,
+    bootstrap: await session.bootstrapJar(),
+    clusterConfig: placement.facts.config,
+  };
   const pending = pendingDeployment(spec, planned, run, parts);
   const trial = { store: context.store, secrets: knownSecrets(spec.bundle), jarArguments: [] };
   placement.target.check?.(launchOf(pending.deployment, { jobKey: spec.key, jobId: newJobId(spec.key) }, trial));

@@ -11,6 +11,7 @@ import type { Plan } from "../plan/model";
 import { RETENTION } from "../planner/defaults";
 import type { Manifest } from "../planner/manifest";
 import type { Jar } from "../planner/protocol";
+import { defaultCheckpointPause } from "../rollout/checkpoint-pause";
 import { CHECKPOINT_DIRECTORY, SAVEPOINT_DIRECTORY, stateDirectories } from "../rollout/state-directories";
 import { putArtifact, putText, refOfText } from "../stores/artifacts";
 import type { Store } from "../stores/store";
@@ -84,17 +85,25 @@ export function pendingRun(
   };
 }
 
+interface Parts {
+  operators: Identity;
+  generation: number;
+  bootstrap: Jar;
+  clusterConfig: Record<string, string>;
+}
+
 export function pendingDeployment(
   { key, bundle }: Pick<JobSpec, "key" | "bundle">,
   planned: Planned,
   run: PendingRun,
-  { operators, generation, bootstrap }: { operators: Identity; generation: number; bootstrap: Jar },
+  { operators, generation, bootstrap, clusterConfig }: Parts,
 ): PendingDeployment {
   const { plan, request, usedCatalog } = planned;
   const identity = withBindings(operators, planned.resourceEntries, plan);
   // These shape no plan, so they are added only now, and stacks can share cached plans.
   const placement = {
     "pipeline.name": key,
+    ...(plan.mode === "streaming" && defaultCheckpointPause(plan.config, clusterConfig)),
     ...(run.directories && {
       [CHECKPOINT_DIRECTORY]: run.directories.checkpoints,
       [SAVEPOINT_DIRECTORY]: run.directories.savepoints,
