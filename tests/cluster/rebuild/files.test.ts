@@ -32,7 +32,7 @@ describe("a rebuild from files", () => {
     return { job, folders, first };
   }
 
-  async function tightensFilter(name: string, base = {}) {
+  async function tightensFilter(name: string, base: { config?: object; flinkVersion?: string } = {}) {
     const { before, after } = editNamed("filter: exclude test traffic from running totals");
     const { job, folders } = await startTotals(name, before, base);
     const written = job.printed().length;
@@ -41,7 +41,10 @@ describe("a rebuild from files", () => {
     assert.deepEqual(job.printed().slice(written).sort(), ["+U[de, 2, 40.00]", "+U[fr, 1, 7.00]", "-D[xx, 1, 5.00]"]);
 
     // The next upgrade leaves the gate behind, and writes nothing again.
-    await job.deploy({ ...folders.sql(after, job), config: { "execution.checkpointing.interval": "7 s" } });
+    await job.deploy({
+      ...folders.sql(after, job),
+      config: { ...base.config, "execution.checkpointing.interval": "7 s" },
+    });
     folders.write("events", [event("fr", 1), event("xx", 1, "test")]);
     await reaches(job, ["de, 2, 40.00", "fr, 2, 8.00"]);
     assert.deepEqual(job.printed().slice(written + 3), ["-U[fr, 1, 7.00]", "+U[fr, 2, 8.00]"]);

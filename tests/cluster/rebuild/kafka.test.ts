@@ -2,16 +2,23 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Kafka, logLevel, type Admin } from "kafkajs";
+import { coordinatesOf } from "../../../provider/connectors/jars";
 import { startKafka, type KafkaBroker } from "../../support/kafka";
 import { localJobs, type LocalJob } from "../../support/rebuild/local";
 import { ALL_THAT_IS_LEFT, printTo, reaches, suggestedTimeIn } from "../../support/rebuild/printed";
+import { OLDEST_FLINK, VERSIONS } from "../../support/versions";
 import { eventually } from "../../support/wait";
 
-const base = { dependencies: ["maven:org.apache.flink:flink-connector-kafka:3.4.0-1.20"] };
 const payments = (count: number, more = {}) =>
   Array.from({ length: count }, () => ({ shop: "a", amount: 10, ...more }));
 
-describe("history in Kafka", () => {
+for (const version of VERSIONS) {
+  describe(`history in Kafka, on Flink ${version}${version === OLDEST_FLINK ? "" : " [extended]"}`, () =>
+    onFlink(version));
+}
+
+function onFlink(flinkVersion: string): void {
+  const base = { flinkVersion, dependencies: coordinatesOf("connector kafka", flinkVersion) };
   let kafka: KafkaBroker;
   let admin: Admin;
   before(async () => {
@@ -190,4 +197,4 @@ describe("history in Kafka", () => {
     await job.deploy(await job.approved({ ...later, replayFrom: ALL_THAT_IS_LEFT }, "replay"));
     await reaches(job, ["a, 624"]);
   });
-});
+}
