@@ -115,7 +115,7 @@ describe("jobs on Kubernetes", () => {
       await (target = there.target).start(launch, undefined);
     });
 
-    it("goes on from its checkpoint when someone cancels it and the operator starts it again", async () => {
+    it("goes on from its checkpoint when someone cancels it and the operator starts it again [extended]", async () => {
       const { latest } = await checkpointAfter(0);
       const earlier = pods();
       await fetch(`http://127.0.0.1:${earlier.restPort}/jobs/${launch.jobId}?mode=cancel`, { method: "PATCH" });

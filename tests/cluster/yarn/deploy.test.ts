@@ -118,7 +118,7 @@ describe("a job on YARN, through Pulumi", () => {
       assert.equal((await words.running()).jobId, jobId);
     });
 
-    it("upgrades to Flink 2 with its state", async () => {
+    it("upgrades to Flink 2 with its state [extended]", async () => {
       const { flinkHome } = (await flinkOnYarn("2.2.0")).settings;
       succeeded(await up(words.sql({ settings }), { flinkHome }));
       assert.equal((await (await words.running()).get("/config"))["flink-version"], "2.2.0");
