@@ -8,6 +8,7 @@ import {
   exceptionsSchema,
   failuresOf,
   failureTimes,
+  latestCause,
   latestSnapshot,
   restorable,
 } from "./job-history";
@@ -203,7 +204,7 @@ export class FlinkRest {
       completedSnapshots: checkpoints?.counts.completed ?? 0,
       latest: checkpoints && latestSnapshot(jobId, checkpoints, failure?.time),
       restored: restorable(restored),
-      failure: failure?.cause,
+      failure: latestCause(failures),
       failedSinceSnapshot: (failure?.time ?? 0) > snapshotAt,
       history: {
         now: job.now,

@@ -6,6 +6,9 @@ import type { Failure, Snapshot } from "./target";
 
 // One lost TaskManager fails each region of a job apart. No restart is this quick.
 const SAME_FAILURE_MS = 300;
+// A task that has failed refuses its coordinator's events, and Flink may hear of that before it hears of the cause.
+const LOST_EVENT = /^[\w.]+\.TaskNotRunningException: Task is not running, but in state FAILED/;
+const SAME_CAUSE_MS = 60_000;
 
 const snapshotSchema = z.object({ id: z.number(), external_path: z.string().nullish() });
 const completedSchema = snapshotSchema.extend({
@@ -39,6 +42,12 @@ export function failuresOf(exceptions: z.infer<typeof exceptionsSchema> | undefi
       ...(taskName && { task: redact(taskName) }),
     }))
     .sort((a, b) => b.time - a.time);
+}
+
+/** Of the newest failure, or of one just before it if that tells more. */
+export function latestCause(failures: Failure[]): string | undefined {
+  const recent = failures.filter(({ time = 0 }) => (failures[0]?.time ?? 0) - time < SAME_CAUSE_MS);
+  return (recent.find(({ cause }) => !LOST_EVENT.test(cause)) ?? recent[0])?.cause;
 }
 
 export function failureTimes(failures: Failure[]): number[] {

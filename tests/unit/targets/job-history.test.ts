@@ -1,9 +1,23 @@
 import assert from "node:assert/strict";
 import { readFlow } from "../../../provider/targets/job-flow";
-import { failureTimes, latestSnapshot, type Checkpoints } from "../../../provider/targets/job-history";
+import { failureTimes, latestCause, latestSnapshot, type Checkpoints } from "../../../provider/targets/job-history";
 import { markedRun, markOf, newJobId } from "../../../provider/targets/job-id";
 import { progressOf } from "../../../provider/targets/job-metrics";
 import { claimMode, savepointFormat } from "../../../provider/targets/state-backend";
+
+describe("the cause of a job's latest failure", () => {
+  const lost =
+    "org.apache.flink.runtime.operators.coordination.TaskNotRunningException: Task is not running, but in state FAILED";
+  const causeOf = (...failures: [number, string][]) =>
+    latestCause(failures.map(([time, cause]) => ({ time, cause, trace: "" })));
+
+  it("is the newest", () => assert.equal(causeOf([5000, "disk full"], [3000, "/ by zero"]), "disk full"));
+
+  it("is the one before, where a lost event has taken its place", () =>
+    assert.equal(causeOf([9000, lost], [5000, lost], [3000, "/ by zero"], [1000, "disk full"]), "/ by zero"));
+
+  it("is not one of long ago", () => assert.equal(causeOf([900_000, lost], [3000, "disk full"]), lost));
+});
 
 describe("the snapshot to go on from", () => {
   const taken = (id: number, checkpoint_type: string, external_path: string) => ({

@@ -52,9 +52,13 @@ final class WatchedEnumerator<S extends SourceSplit, C> implements SplitEnumerat
     }
   }
 
+  /** A question that a failed task refuses would stand in Flink's records in place of its cause. */
+  static final class Failing implements SourceEvent {}
+
   private final SplitEnumeratorContext<S> context;
   private final Backlog backlog;
   private final SplitEnumerator<S, C> enumerator;
+  private final Set<Integer> failing = new HashSet<>();
   private volatile Backlog.Reading reading = Backlog.Reading.NONE;
   private long round;
 
@@ -102,7 +106,9 @@ final class WatchedEnumerator<S extends SourceSplit, C> implements SplitEnumerat
   }
 
   private void ask() {
-    if (measurement != null || context.registeredReaders().size() < context.currentParallelism()) {
+    boolean allRun =
+        failing.isEmpty() && context.registeredReaders().size() >= context.currentParallelism();
+    if (measurement != null || !allRun) {
       return;
     }
     try {
@@ -122,7 +128,9 @@ final class WatchedEnumerator<S extends SourceSplit, C> implements SplitEnumerat
 
   @Override
   public void handleSourceEvent(int reader, SourceEvent event) {
-    if (!(event instanceof Answer)) {
+    if (event instanceof Failing) {
+      failing.add(reader);
+    } else if (!(event instanceof Answer)) {
       enumerator.handleSourceEvent(reader, event);
     } else if (((Answer) event).round == round) {
       positions.putAll(((Answer) event).positions);
@@ -162,6 +170,7 @@ final class WatchedEnumerator<S extends SourceSplit, C> implements SplitEnumerat
   @Override
   public void addReader(int reader) {
     endRound();
+    failing.remove(reader);
     enumerator.addReader(reader);
   }
 

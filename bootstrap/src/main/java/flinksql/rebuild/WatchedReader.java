@@ -58,7 +58,12 @@ class WatchedReader<T, S extends SourceSplit> implements SourceReader<T, S> {
 
   @Override
   public InputStatus pollNext(ReaderOutput<T> output) throws Exception {
-    return reader.pollNext(output);
+    try {
+      return reader.pollNext(output);
+    } catch (Exception e) {
+      context.sendSourceEventToCoordinator(new WatchedEnumerator.Failing());
+      throw e;
+    }
   }
 
   @Override
