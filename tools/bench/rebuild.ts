@@ -4,7 +4,7 @@ import type { Standalone } from "../../tests/support/flink-home";
 import { temporaryFolder } from "../../tests/support/processes";
 import { LocalJob } from "../../tests/support/rebuild/local";
 import { eventually } from "../../tests/support/wait";
-import { inSeconds, mediansOf, type Row, type Scale } from "./measure";
+import { inSeconds, medians, mediansOf, type Row, type Scale } from "./measure";
 import { onCluster } from "./running";
 
 const [ROWS_IN_A_FILE, KEYS] = [100_000, 10_000];
@@ -22,6 +22,8 @@ interface Timing {
 class Totals {
   sum = "amount";
   filter = "TRUE";
+  /** With a TTL, the job's state cannot tell which keys it has written. */
+  ttl = "0 s";
   private readonly folder = temporaryFolder("history");
   private version = 0;
   private ticks = 0;
@@ -39,6 +41,7 @@ class Totals {
     const isWhole = `n = ${(this.files * ROWS_IN_A_FILE) / KEYS} AND k = ${LAST_KEY}`;
     return {
       sql: `SET 'execution.checkpointing.interval' = '10 s';
+        SET 'table.exec.state.ttl' = '${this.ttl}';
         CREATE TABLE events (k INT, amount INT, fee INT) WITH (
           'connector' = 'filesystem', 'path' = '${this.folder}', 'format' = 'csv', 'source.monitor-interval' = '${TICK_MS} ms');
         CREATE TABLE totals (k INT PRIMARY KEY NOT ENFORCED, n BIGINT, total INT) WITH ('connector' = 'blackhole');
@@ -106,28 +109,41 @@ export function rebuild(scale: Scale): Promise<Row[]> {
     await totals.timed(live, totals.nextVersion());
 
     let edits = 0;
-    const rebuilt = async (edit: Partial<Pick<Totals, "sum" | "filter">>, ticks = false): Promise<Timing> =>
-      totals.timed(live, await live.approved(Object.assign(totals, edit).nextVersion()), { ticks });
+    const rebuilt = async (
+      job: LocalJob,
+      edit: Partial<Pick<Totals, "sum" | "filter">>,
+      ticks = false,
+    ): Promise<Timing> => totals.timed(job, await job.approved(Object.assign(totals, edit).nextVersion()), { ticks });
     const newFormula = () => ({ sum: `amount - fee * ${++edits + 1}` });
+    // It leaves no row out, but the plans cannot show that.
+    const newFilter = () => ({ filter: `amount < ${1000 - ++edits}` });
     const started = async (): Promise<number> => {
       const job = new LocalJob(`plain${++edits}`, place);
       return (await totals.timed(job, totals.nextVersion()).finally(() => job.destroy())).whole;
     };
     const [formula = NaN, plain = NaN, filter = NaN] = await mediansOf(scale, [
-      async () => (await rebuilt(newFormula())).whole,
+      async () => (await rebuilt(live, newFormula())).whole,
       started,
-      // It leaves no row out, but the plans cannot show that.
-      async () => (await rebuilt({ filter: `amount < ${1000 - ++edits}` })).whole,
+      async () => (await rebuilt(live, newFilter())).whole,
     ]);
+
+    const expiring = new LocalJob("expiring", place);
+    totals.ttl = "1 d";
+    await totals.timed(expiring, totals.nextVersion());
+    const [twice, once] = await medians(scale, async () => (await rebuilt(expiring, newFilter())).whole, started);
+    await expiring.destroy();
+    totals.ttl = "0 s";
+
     // Last, since each tick is a file that every later job has to list and read.
     const [pause = NaN, usual = NaN] = await mediansOf(scale, [
-      async () => (await rebuilt(newFormula(), true)).pause,
+      async () => (await rebuilt(live, newFormula(), true)).pause,
       async () => (await totals.timed(live, totals.nextVersion(), { key: TICK_KEY, ticks: true })).pause,
     ]);
     const rows = `${(scale.jobs * ROWS_IN_A_FILE) / 1e6} million rows`;
     return [
       rowOf(`rebuild of a formula from ${rows}`, formula, plain, "a new job's catch-up", 1.3),
       rowOf(`rebuild of a filter from ${rows}`, filter, plain, "likewise", 1.3),
+      rowOf("the same with a state TTL, which reads history twice", twice, once, "likewise, with that TTL", 1.3),
       rowOf("pause in output during a rebuild", pause, usual, "an ordinary upgrade", 2),
     ];
   });
