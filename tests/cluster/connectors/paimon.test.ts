@@ -7,7 +7,7 @@ import { temporaryFolder } from "../../support/processes";
 import { succeeded } from "../../support/pulumi";
 import { eventually } from "../../support/wait";
 
-describe("a job that writes to Paimon", () => {
+describe("a job that writes to Paimon [extended]", () => {
   it("keeps its state when it is scaled up from one task, and down again", async () => {
     const pipeline = new FilePipeline();
     const warehouse = temporaryFolder("warehouse");

@@ -174,7 +174,7 @@ function onFlink(flinkVersion: string): void {
     await Promise.all([writer.destroy(), reader.destroy()]);
   });
 
-  it("is not summed by a column that its old rows lack, until replayFrom says how", async () => {
+  it("is not summed by a column that its old rows lack, until replayFrom says how [extended]", async () => {
     const job = jobNamed("widened", base);
     // The column is declared from the start, as it is in a catalog that the job upstream has changed.
     const summing = (total: string) =>
