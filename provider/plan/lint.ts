@@ -5,7 +5,7 @@ import { clashesOf } from "./clashes";
 import { labelsOf } from "./labels";
 import { isNeverNull } from "./meaning/expression";
 import { isSink, isSource, trace, type Traced } from "./meaning/trace";
-import { jobTtl, millisecondsOf } from "./meaning/options";
+import { dropsNulls, jobTtl, millisecondsOf } from "./meaning/options";
 import { physicalColumns } from "./meaning/table";
 import type { Plan } from "./model";
 
@@ -112,7 +112,7 @@ function missingIdleTimeout(plan: Plan): Remark[] {
 }
 
 function droppedRows(plan: Plan): Remark[] {
-  if (plan.config["table.exec.sink.not-null-enforcer"]?.toUpperCase() !== "DROP") return [];
+  if (!dropsNulls(plan)) return [];
   return trace(plan)
     .filter(isSink)
     .flatMap((sink) => {

@@ -1,7 +1,6 @@
 // Gives a new job time to fail before it commits, while its predecessor's savepoint is still of use.
+import type { Options } from "../connectors/table";
 import { durationText, millisecondsOf } from "../plan/meaning/options";
-
-type Options = Record<string, string>;
 
 const MIN_PAUSE = "execution.checkpointing.min-pause";
 const LONGEST_MS = 10_000;

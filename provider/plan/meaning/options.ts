@@ -36,6 +36,11 @@ export function timeZoneOf(plan: Plan): string {
   return plan.config["table.local-time-zone"] ?? "default";
 }
 
+/** Whether sinks leave out a row with a null in a NOT NULL column, where they would otherwise fail. */
+export function dropsNulls({ config }: Plan): boolean {
+  return config["table.exec.sink.not-null-enforcer"]?.toUpperCase() === "DROP";
+}
+
 export function isOn({ config }: Plan, key: string, byDefault: boolean): boolean {
   return config[key] === undefined ? byDefault : config[key].toLowerCase() === "true";
 }

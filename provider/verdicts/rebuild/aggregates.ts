@@ -1,6 +1,7 @@
 // Group aggregates whose state tells a table's rows, so that a shadow can spare itself work.
 import { canResumeBeside } from "../../connectors/history";
 import { replacesByKey } from "../../connectors/rewriting";
+import { dropsNulls } from "../../plan/meaning/options";
 import { writtenColumns } from "../../plan/meaning/sink";
 import { knownAs } from "../../plan/meaning/table";
 import { partsWhere, type Term } from "../../plan/meaning/term";
@@ -77,10 +78,9 @@ function canResume(aggregate: Traced): boolean {
   return sources.every(({ table }) => table !== undefined && !table.bounded && canResumeBeside(table));
 }
 
-function keepsEveryRow({ kind, states }: Traced, { config }: Plan): boolean {
+function keepsEveryRow({ kind, states }: Traced, plan: Plan): boolean {
   // Where a row with a null is dropped, the table keeps the one before it.
-  const dropsNulls = config["table.exec.sink.not-null-enforcer"]?.toUpperCase() === "DROP";
-  return kind === "GroupAggregate" && !dropsNulls && states.every(({ ttls }) => ttls?.every((ttl) => ttl === 0));
+  return kind === "GroupAggregate" && !dropsNulls(plan) && states.every(({ ttls }) => ttls?.every((ttl) => ttl === 0));
 }
 
 function groupingOf({ output, states: [state] }: Traced): Term[] {

@@ -1,6 +1,7 @@
 // What an edit after the last stateful operator does to the rows that a table already has.
 import { fieldOf } from "../../connectors";
 import { readsRetractedValues } from "../../connectors/retractions";
+import { dropsNulls } from "../../plan/meaning/options";
 import { familyOf, isNullable } from "../../plan/meaning/row-type";
 import type { Column, Filter } from "../../plan/meaning/stream";
 import { composed, term, type Term } from "../../plan/meaning/term";
@@ -40,7 +41,7 @@ function filterCauses(old: Writer, fresh: Writer, updating: boolean, judgement: 
 
 /** Dropping the rows with a null is a filter too, unless the other plan could write no such row either. */
 function filtersOf({ stream, columns, plan }: Writer, other: Writer): Filter[] {
-  if (plan.config["table.exec.sink.not-null-enforcer"]?.toUpperCase() !== "DROP") return stream.filters;
+  if (!dropsNulls(plan)) return stream.filters;
   const required = (all: Column[]): Column[] => all.filter(({ type }) => !isNullable(type));
   const dropping = missingFrom(required(other.columns), required(columns))
     .filter((column) => isNullable(stream.columns[columns.indexOf(column)]?.type ?? ""))
